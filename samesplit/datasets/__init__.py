@@ -1,0 +1,1 @@
+"""Corpora: file readers, named corpora, bundled samples and splitting."""

@@ -1,0 +1,36 @@
+"""What a class must offer so that `samesplit.save` can write it and `load` can build it again."""
+
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+
+class Storable(BaseEstimator):
+    """An object that is its constructor's parameters plus a state of plain data.
+
+    Plain data is None, bool, int, float, str, bytes, NumPy arrays, scalars and dtypes, SciPy
+    sparse matrices, other registered objects, and lists, tuples, sets and dicts of these. The
+    state's keys and shapes are part of the file format: changing them needs a migration.
+    """
+
+    def export_state(self) -> dict[str, Any]:
+        """What `fit` learned: by default, the public attributes that end in an underscore."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name.endswith("_") and not name.startswith("_")
+        }
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        """Take back what `export_state` gave, on a new instance with the same parameters.
+
+        Kernels check no bounds, so a class that hands its state to one extends this method and
+        checks shapes, dtypes and index ranges with `check_state`.
+        """
+        vars(self).update(state)
+
+
+def check_state(holds: object, what: str) -> None:
+    """Refuse a loaded state in which `what` is not as a kernel needs it."""
+    if not holds:
+        raise ValueError(f"inconsistent {what}")
