@@ -1,0 +1,121 @@
+"""Dual coordinate ascent, the solver for sparse rows.
+
+Every row i has a dual variable a[i, k] per output, and the weights are kept equal to
+W[j, k] = scales[j, k] sum_i x[i, j] a[i, k]. A pass visits the rows in random order, and sets each
+row's duals to their best values given all the others. There is no learning rate, and the gap
+between the primal and the dual objective tells how far the optimum still is.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.extmath import row_norms
+
+from samesplit.baselines.solvers import losses
+from samesplit.baselines.solvers.lanes import LANES
+from samesplit.baselines.solvers.problem import Problem, Solution
+from samesplit.baselines.solvers.rows import Floats, add_row, csr_arrays, dot_row, new_table
+from samesplit.jit import kernel
+
+Array = NDArray[Any]
+
+# The intercept is the weight of a constant feature, whose square is this share of a mean row's.
+INTERCEPT_SHARE = 0.1
+# A row whose gap is under this share of a mean row's is not worth a write to the weights.
+NEGLIGIBLE_SHARE = 0.1
+# Multiplications in one call of the kernel: well under a second, so that Ctrl-C is heard.
+WORK_PER_CALL = 500_000_000
+
+
+@kernel
+def _visit(
+    order: Array,
+    values: Floats,
+    columns: Array,
+    starts: Array,
+    targets: Array,
+    costs: Array,
+    loss: int,
+    scales: Floats,
+    lengths: Floats,
+    constant: Array,
+    table: Floats,
+    intercepts: Array,
+    duals: Floats,
+    negligible: float,
+    scratch: Floats,
+) -> tuple[float, float]:
+    """Improve each row in turn. Returns their shares of the objective and of the gap."""
+    width = len(intercepts)
+    z, q, steps = scratch[0], scratch[1], scratch[2]
+    objective = gap = 0.0
+    for i in order:
+        x, at = values[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]]
+        t, a = targets[i], duals[i]
+        dot_row(x, at, table, width, z)
+        for k in range(width):
+            z[k] += intercepts[k]
+            q[k] = lengths[i, k if lengths.shape[1] > 1 else 0] + constant[k]
+            objective += a[k] * z[k] / 2  # summed over the rows, this is the penalty
+        if loss == losses.SQUARED_HINGE:
+            row_loss, row_gap = losses.squared_hinge_step(z, t, a, q, costs[i], steps)
+        elif loss == losses.SIGMOID:
+            row_loss, row_gap = losses.sigmoid_step(z, t, a, q, costs[i], steps)
+        else:
+            row_loss, row_gap = losses.softmax_step(z, t, a, q, costs[i], steps)
+        objective += row_loss
+        gap += row_gap
+        if row_gap > negligible:
+            add_row(x, at, table, width, steps, scales)
+            for k in range(width):
+                a[k] += steps[k]
+                intercepts[k] += constant[k] * steps[k]
+    return objective, gap
+
+
+def _squared_lengths(problem: Problem) -> Floats:
+    """Of each row: one column, or one per output if the features are scaled."""
+    X = problem.X
+    if problem.scales is None:
+        return row_norms(X, squared=True).astype(np.float32)[:, None].copy()
+    return type(X)((X.data**2, X.indices, X.indptr), shape=X.shape) @ problem.scales
+
+
+def ascend(
+    problem: Problem, solution: Solution, tol: float, max_passes: int, rng: np.random.Generator
+) -> None:
+    """Improve `solution` in place, until the gap is within `tol` of the objective."""
+    width = problem.targets.shape[1]
+    rows = np.flatnonzero(problem.costs)
+    lengths = _squared_lengths(problem)
+    constant = INTERCEPT_SHARE * lengths[rows].mean(axis=0, dtype=np.float64) * np.ones(width)
+    constant[constant == 0] = 1
+    scales = np.zeros(0, dtype=np.float32)
+    if problem.scales is not None:
+        scales, matrix = new_table(*problem.scales.shape)
+        matrix[:] = problem.scales
+    targets = np.require(problem.targets, np.int8, "CW")
+    costs = np.require(problem.costs, np.float64, "CW")
+    data = (*csr_arrays(problem.X), targets, costs, problem.loss, scales)
+    state = (solution.table, solution.intercepts, solution.duals)
+    scratch = np.zeros((3, width + LANES), dtype=np.float32)
+    n_calls = 1 + problem.X.nnz * (width + LANES) // WORK_PER_CALL
+    negligible = 0.0
+    for _ in range(max_passes):
+        solution.n_iterations += 1
+        objective, gap = np.sum(
+            [
+                _visit(part, *data, lengths, constant, *state, negligible, scratch)
+                for part in np.array_split(rng.permutation(rows), n_calls)
+            ],
+            axis=0,
+        )
+        imbalance = solution.duals.sum(axis=0, dtype=np.float64)
+        solution.converged = bool(gap + constant @ imbalance**2 <= tol * objective)
+        if solution.converged:
+            return
+        # The constant feature's weight is penalised like any other. Moving that penalty's centre
+        # to the current value cancels it in the end (the method of multipliers).
+        solution.intercepts += constant * imbalance
+        negligible = NEGLIGIBLE_SHARE * gap / len(rows)

@@ -1,0 +1,58 @@
+"""L-BFGS on the weights themselves, the solver for dense or badly scaled columns.
+
+Dual steps shrink as rows grow long and alike, as embeddings and raw measurements do. Here each
+column is centred and scaled instead, which changes the path to the optimum but not the optimum.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+from samesplit.baselines.solvers.losses import LOSSES
+from samesplit.baselines.solvers.problem import Problem, Solution
+
+# A rough second derivative of the losses near the optimum, where most rows are classified well.
+CURVATURE = 0.01
+# L-BFGS knows only its last gain, which can be hundreds of times less than what is left.
+GAIN_PER_TOL = 1e-3
+
+
+def is_dense(X: Any) -> bool:
+    """Whether a sparse matrix is full enough to be multiplied faster as an array."""
+    return X.nnz > 0.25 * X.shape[0] * X.shape[1]
+
+
+def descend(problem: Problem, solution: Solution, tol: float, max_iter: int) -> None:
+    """Improve `solution` in place, until it is within about `tol` of the least objective."""
+    X, costs = problem.X.astype(np.float64), problem.costs
+    scales = 1.0 if problem.scales is None else np.maximum(problem.scales, 1e-12)
+    means = X.T @ costs / costs.sum()
+    spreads = np.maximum(X.power(2).T @ costs - costs.sum() * means**2, 0)
+    X = X.toarray() if is_dense(X) else X
+    # One unit of every parameter bends the objective about equally.
+    units = 1 / np.sqrt(CURVATURE * spreads[:, None] + 1 / scales)
+    intercept_unit = 1 / np.sqrt(CURVATURE * costs.sum())
+    width, typical_cost = len(solution.intercepts), costs.mean()
+
+    def unpack(parameters: NDArray[np.float64]) -> tuple[Any, Any]:
+        weights = parameters[width:].reshape(-1, width) * units
+        return weights, parameters[:width] * intercept_unit - means @ weights
+
+    def objective(parameters: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        weights, intercepts = unpack(parameters)
+        row_losses, slopes = LOSSES[problem.loss](X @ weights + intercepts, problem.targets)
+        slopes *= costs[:, None]
+        total, shrunk = slopes.sum(axis=0), weights / scales
+        gradient = (X.T @ slopes - np.outer(means, total) + shrunk) * units
+        value = costs @ row_losses + np.vdot(weights, shrunk) / 2
+        return value / typical_cost, np.append(total * intercept_unit, gradient) / typical_cost
+
+    centred = solution.intercepts + means @ solution.weights
+    start = np.append(centred / intercept_unit, solution.weights / units)
+    options = {"maxiter": max_iter, "ftol": GAIN_PER_TOL * tol, "gtol": 0}
+    result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    solution.weights[:], solution.intercepts = unpack(result.x)
+    solution.n_iterations += max(1, result.nit)
+    solution.converged, solution.is_primal = result.nit < max_iter, True
