@@ -1,0 +1,1 @@
+"""Classical taggers. They share their features, their tag codec and one Viterbi."""

@@ -1,0 +1,65 @@
+"""What every tagger, classical or neural, can do once it can `predict`."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesplit.tasks.estimator import TaskEstimator
+from samesplit.tasks.tagging_codec import TagCodec
+from samesplit.tasks.tagging_inputs import as_sentences
+from samesplit.tasks.tagging_raw_text import Extent, WordSplitter, split_text
+from samesplit.tasks.tagging_schemes import FlatTags, are_chunk_tags, tag_name
+from samesplit.tasks.tagging_spans import Span, find_spans
+
+
+def _words_at(text: str, sentences: list[list[Extent]]) -> list[list[str]]:
+    return [[text[start:end] for start, end in extents] for extents in sentences]
+
+
+class BaseTagger(TaskEstimator):
+    """A subclass takes `label_names=`, leaves `codec_` after `fit`, and writes `predict`."""
+
+    task = "tagging"
+    codec_: TagCodec
+
+    @property
+    def classes_(self) -> list[Any]:
+        """The tags that `predict` can give."""
+        return self.codec_.classes_
+
+    @abstractmethod
+    def predict(self, X: Any) -> NDArray[np.object_]:
+        """A list of tags for each sentence."""
+
+    def predict_spans(self, X: Any) -> list[list[Span]]:
+        """Each sentence's entities, with offsets in words. Plain tags give a span per word."""
+        X = as_sentences(X)
+        tags = FlatTags.read(list(self.predict(X)), self.codec_.label_names)
+        return find_spans(X, tags, are_chunk_tags(self.codec_.class_names))
+
+    def tag(self, text: str, tokenizer: WordSplitter | None = None) -> list[Span]:
+        """Every word of a raw text with its tag, and offsets in characters.
+
+        `tokenizer` cuts a sentence into words. The default cuts at spaces and punctuation as the
+        Penn Treebank does; a script that is written without spaces needs a segmenter.
+        """
+        sentences = split_text(text, tokenizer)
+        predictions = self.predict(_words_at(text, sentences))
+        return [
+            Span(text[start:end], tag_name(tag, self.codec_.label_names), start, end)
+            for extents, tags in zip(sentences, predictions, strict=True)
+            for (start, end), tag in zip(extents, tags, strict=True)
+        ]
+
+    def entities(self, text: str, tokenizer: WordSplitter | None = None) -> list[Span]:
+        """`predict_spans` for a raw text, with offsets in characters. See `tag`."""
+        sentences = split_text(text, tokenizer)
+        predictions = self.predict_spans(_words_at(text, sentences))
+        found = []
+        for extents, spans in zip(sentences, predictions, strict=True):
+            for span in spans:
+                start, end = extents[span.start][0], extents[span.end - 1][1]
+                found.append(span._replace(text=text[start:end], start=start, end=end))
+        return found
