@@ -1,0 +1,203 @@
+"""What the neural classifiers share: labels, weights, the loss and probabilities."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse, special
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import check_is_fitted
+from torch.nn import functional
+
+from samesplit.datasets.corpus import Split
+from samesplit.neural.devices import Batch
+from samesplit.neural.estimator import Folder, NeuralEstimator
+from samesplit.neural.trainer import OnEpoch
+from samesplit.tasks import get_task
+from samesplit.tasks.base import Task
+
+
+class Item(NamedTuple):
+    """One input of the network, and what it should learn from it."""
+
+    features: Any
+    target: Any = None
+    weight: float = 1.0
+
+
+class NeuralClassifier(ClassifierMixin, NeuralEstimator):
+    """A network that gives one logit per class, for binary, multi-class and multi-label data.
+
+    A subclass takes `class_weight`, and writes `_learn_features`, `_features`, `_feature_length`,
+    `_collate_features` and `_build_network`. The network is called with the collated features as
+    keywords, and returns `[items, len(classes_)]`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, or for multi-label data the column numbers.
+    multilabel_ : bool
+    """
+
+    task = "classification"
+    class_weight: Any
+
+    def _learn_features(self, X: list[Any]) -> None:
+        """Set what `_features` and `_build_network` need, such as a vocabulary."""
+
+    def _features(self, X: list[Any]) -> Sequence[Any]:
+        """One object per example, such as its word ids."""
+        raise NotImplementedError
+
+    def _feature_length(self, features: Any) -> int:
+        return len(features)
+
+    def _collate_features(self, features: list[Any]) -> Batch:
+        raise NotImplementedError
+
+    def _parts(self, features: Any) -> Sequence[Any]:
+        """An example cut to fit the network. The parts' logits are averaged by their lengths."""
+        return (features,)
+
+    def _check_X(self, X: Any) -> list[Any]:
+        return get_task("classification").check_X(X)
+
+    def _task(self) -> Task:
+        return get_task("multilabel" if self.multilabel_ else "classification")
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        on_epoch: OnEpoch | None = None,
+        checkpoint: Folder | None = None,
+    ) -> Self:
+        """Train on texts and their labels, or on texts and a 0/1 matrix with a column per label.
+
+        `sample_weight` multiplies each example's loss. `NeuralEstimator.fit` describes the rest.
+        """
+        self._forget()
+        with self._fitting():
+            self.multilabel_ = _is_indicator_matrix(y)
+            data = Split(*self._task().check(X, y))
+            rows, validation = self._hold_out(data, X_val, y_val, needed=on_epoch is not None)
+            targets, weights = self._learn_labels(data.y), self._weights(data.y, sample_weight)
+            rows = rows[weights[rows] > 0]
+            texts, targets, weights = data.take(rows).X, targets[rows], weights[rows]
+            self._learn_features(texts)
+            self._start_network()
+            if self.multilabel_:
+                self._start_at_base_rates(targets)
+            parts, owners, shares = self._cut(texts)
+            part_weights = weights[owners] * shares
+            part_weights /= part_weights.mean()
+            items = list(map(Item, parts, targets[owners], part_weights.tolist()))
+            self._train_on(items, validation, on_epoch, checkpoint, (texts, targets, weights))
+        return self
+
+    def _learn_labels(self, y: Any) -> NDArray[Any]:
+        if self.multilabel_:
+            self.classes_ = np.arange(y.shape[1])
+            return y
+        self.classes_, targets = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(
+                f"y holds only the label {y[0]!r}, but a classifier needs two or more."
+            )
+        return targets
+
+    def _weights(self, y: Any, sample_weight: Any) -> NDArray[np.float64]:
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
+        return weights * compute_sample_weight(self.class_weight, y)
+
+    def _start_at_base_rates(self, targets: NDArray[Any]) -> None:
+        """Most labels are rare, and the first epoch should not go on learning that."""
+        bias = getattr(getattr(self.network_, "output", None), "bias", None)
+        if bias is not None:
+            rates = (targets.sum(axis=0) + 0.5) / (len(targets) + 1)
+            bias.data.copy_(torch.from_numpy(special.logit(rates)))
+
+    def _cut(self, X: list[Any]) -> tuple[list[Any], NDArray[np.intp], NDArray[np.float64]]:
+        """The parts of all examples, the example that each belongs to, and its share of it."""
+        cut = [self._parts(features) for features in self._features(X)]
+        parts = [part for example in cut for part in example]
+        owners = np.repeat(np.arange(len(cut)), [len(example) for example in cut])
+        lengths = np.array([max(1, self._feature_length(part)) for part in parts], dtype=float)
+        return parts, owners, lengths / np.bincount(owners, lengths)[owners]
+
+    def _length(self, item: Item) -> int:
+        return self._feature_length(item.features)
+
+    def _collate(self, items: Sequence[Item]) -> Batch:
+        batch: Batch = {"features": self._collate_features([item.features for item in items])}
+        if items[0].target is not None:
+            batch["targets"] = torch.from_numpy(np.array([item.target for item in items]))
+            batch["weights"] = torch.tensor([item.weight for item in items])
+        return batch
+
+    def _logits(self, batch: Batch) -> torch.Tensor:
+        return self.network_(**batch["features"]).float()
+
+    def _loss(self, batch: Batch) -> torch.Tensor:
+        logits, targets = self._logits(batch), batch["targets"]
+        if self.multilabel_:
+            losses = functional.binary_cross_entropy_with_logits(
+                logits, targets.float(), reduction="none"
+            ).sum(dim=1)
+        else:
+            losses = functional.cross_entropy(logits, targets, reduction="none")
+        return (losses * batch["weights"]).mean()
+
+    def _example_logits(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        X = self._check_X(X)
+        logits = np.zeros((len(X), len(self.classes_)))
+        if X:
+            parts, owners, shares = self._cut(X)
+            outputs = self._run(list(map(Item, parts)), lambda b: self._logits(b).cpu().numpy())
+            np.add.at(logits, owners, np.array(outputs) * shares[:, None])
+        return logits
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """The logits; for two classes, one number that is positive for `classes_[1]`."""
+        logits = self._example_logits(X)
+        is_binary = len(self.classes_) == 2 and not self.multilabel_
+        return logits[:, 1] - logits[:, 0] if is_binary else logits
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """A probability for each of `classes_`. Multi-label rows need not add up to 1."""
+        logits = self._example_logits(X)
+        return special.expit(logits) if self.multilabel_ else special.softmax(logits, axis=1)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """A label per text, or for multi-label data a row of 0 and 1."""
+        logits = self._example_logits(X)
+        return (
+            (logits > 0).astype(int) if self.multilabel_ else self.classes_[logits.argmax(axis=1)]
+        )
+
+    def score(self, X: Any, y: Any) -> float:  # type: ignore[override]
+        """The task's default metric, in [0, 1]."""
+        check_is_fitted(self)
+        task = self._task()
+        y = task.check_y(y)
+        return task.count(y, task.check_y(self.predict(X))).score(task.default_metric(y))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def _is_indicator_matrix(y: Any) -> bool:
+    if sparse.issparse(y) or hasattr(y, "columns") or getattr(y, "ndim", 1) == 2:
+        return y.shape[1] > 1
+    return isinstance(next(iter(y), None), list | tuple | np.ndarray)

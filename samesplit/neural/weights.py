@@ -1,0 +1,56 @@
+"""A network's weights as plain arrays, and as a picture."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from samesplit.storable import check_state
+
+MAX_PLOTTED_VALUES = 20_000
+
+
+def to_arrays(module: nn.Module) -> dict[str, NDArray[Any]]:
+    return {name: value.cpu().numpy() for name, value in module.state_dict().items()}
+
+
+def load_arrays(module: nn.Module, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """Take back what `to_arrays` gave, after checking that it is what the module has room for."""
+    shapes = {name: tuple(value.shape) for name, value in module.state_dict().items()}
+    check_state(shapes == {name: a.shape for name, a in arrays.items()}, "network weights")
+    with torch.no_grad():
+        for name, value in module.state_dict().items():
+            value.copy_(torch.tensor(arrays[name]))
+
+
+def _layer_name(parameter_name: str) -> str:
+    """The name up to its first number, as in `encoder.layer.3`; otherwise the module's name."""
+    numbered = re.match(r"(.*?\.\d+)\.", parameter_name)
+    return numbered[1] if numbered else parameter_name.rpartition(".")[0] or parameter_name
+
+
+def plot_weights(network: nn.Module, ax: Any = None) -> Any:
+    """A box of weight values for each layer, trainable ones in colour. Returns the axes."""
+    import matplotlib.pyplot as plt
+
+    layers: dict[tuple[str, bool], list[torch.Tensor]] = {}
+    for name, weights in network.named_parameters():
+        if weights.ndim > 1:
+            key = (_layer_name(name), weights.requires_grad)
+            layers.setdefault(key, []).append(weights.detach().flatten())
+    rng, samples = np.random.default_rng(0), []
+    for parts in layers.values():
+        values = torch.cat(parts).cpu().numpy()
+        samples.append(rng.choice(values, min(len(values), MAX_PLOTTED_VALUES), replace=False))
+    if ax is None:
+        _, ax = plt.subplots(figsize=(2 + 0.45 * max(8, len(layers)), 5), layout="constrained")
+    boxes = ax.boxplot(samples, whis=(1, 99), showfliers=False, patch_artist=True)["boxes"]
+    for box, (_, trainable) in zip(boxes, layers, strict=True):
+        box.set_facecolor("tab:blue" if trainable else "lightgrey")
+    ax.set_xticks(range(1, len(layers) + 1), [name for name, _ in layers], rotation=60, ha="right")
+    ax.set(ylabel="weight (1st to 99th percentile)", title="Trainable (blue) and frozen (grey)")
+    return ax
