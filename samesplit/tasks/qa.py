@@ -64,9 +64,16 @@ def locate(answer: Answer, context: str) -> Answer | None:
     return Answer(answer.text, first) if first >= 0 else None
 
 
-def first_located(answers: Sequence[Answer], context: str) -> Answer | None:
-    """The first of the acceptable answers that is in the context: the one that models train on."""
-    return next(filter(None, (locate(answer, context) for answer in answers)), None)
+def character_span(answers: Sequence[Answer], context: str) -> tuple[int, int] | None:
+    """Where the first answer that is in the context starts and ends, without spaces round it.
+
+    That is the answer which models train on.
+    """
+    for answer in answers:
+        text, start = locate(answer, context) or Answer("")
+        if start is not None:
+            return start + len(text) - len(text.lstrip()), start + len(text.rstrip())
+    return None
 
 
 def scored_words(text: str) -> list[str]:
@@ -142,7 +149,7 @@ def _check_in_context(question: str, context: str, answers: list[Answer], row: i
                 f"In row {row} ({question!r:.60}), the answer {text!r:.60} is not at {start}. "
                 f"{advice}; give the offset in the untrimmed context, or start=None."
             )
-    if answers and not first_located(answers, context):
+    if answers and not character_span(answers, context):
         raise ValueError(
             f"In row {row} ({question!r:.60}), the answer {answers[0].text!r:.60} is not in the "
             "context. Copy it from the context, or use [] if the context does not answer it."
@@ -224,12 +231,11 @@ class QuestionAnswering(Task):
         return " | ".join(texts) or NO_ANSWER
 
     def highlight(self, x: Pair, y_one: Any, label_names: LabelNames = None) -> list[Piece]:
-        text, answer = self.text_of(x), first_located(y_one, x[1])
-        if answer is None or answer.start is None:
+        text, span = self.text_of(x), character_span(y_one, x[1])
+        if span is None:
             return [(text, None)]
-        start = len(text) - len(x[1]) + answer.start
-        end = start + len(answer.text)
-        pieces = [(text[:start], None), (answer.text, "answer"), (text[end:], None)]
+        start, end = (len(text) - len(x[1]) + offset for offset in span)
+        pieces = [(text[:start], None), (text[start:end], "answer"), (text[end:], None)]
         return [piece for piece in pieces if piece[0]]
 
     def statistics(self, X: list[Pair], y: Any, label_names: LabelNames = None) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Question answering from word overlap and lexical features."""
