@@ -101,7 +101,7 @@ class _LogPartition(torch.autograd.Function):
         # Exponentiate once and rescale. Doubles leave room for scores that are 700 apart.
         dtype = torch.float32 if unary.is_mps else torch.float64
         peaks, top = unary.amax(2, keepdim=True).to(dtype), transitions.max().to(dtype)
-        emit, move = (unary - peaks).exp(), (transitions - top).exp()
+        emit, move = (unary - peaks).exp(), (transitions.to(dtype) - top).exp()
 
         # The backward pass is the forward pass over each row reversed, so one loop runs both.
         positions = torch.arange(mask.shape[1], device=mask.device)
