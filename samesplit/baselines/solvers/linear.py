@@ -7,6 +7,7 @@ import numpy as np
 from samesplit.baselines.solvers.dual import ascend
 from samesplit.baselines.solvers.primal import descend, is_dense
 from samesplit.baselines.solvers.problem import Problem, Solution
+from samesplit.baselines.solvers.rows import add_rows
 
 # Normalised text takes 5 to 50 dual passes. Many more mean that the columns are badly scaled.
 DUAL_PATIENCE = 150
@@ -37,12 +38,14 @@ def fit_linear(
     >>> (X @ solution.weights + solution.intercepts > 0).ravel().tolist()
     [True, True, True, False, False, False]
     """
-    solution = start or Solution.zeros(problem)
+    solution = start or Solution.zeros(*problem.X.shape, problem.targets.shape[1])
     solution.n_iterations, solution.converged = 0, False
     suits_primal = solution.weights.size <= MAX_PRIMAL_WEIGHTS
     if not (solution.is_primal or (suits_primal and is_dense(problem.X))):
         if start and problem.scales is not None:
-            np.multiply(problem.X.T @ solution.duals, problem.scales, out=solution.weights)
+            solution.table[:] = 0
+            add_rows(problem.X, solution.duals, solution.table)
+            solution.weights[:] *= problem.scales
         max_passes = min(max_iter, DUAL_PATIENCE) if suits_primal else max_iter
         ascend(problem, solution, tol, max_passes, np.random.default_rng(random_state))
     if not solution.converged and solution.n_iterations < max_iter:

@@ -49,9 +49,8 @@ class Solution:
     is_primal: bool = False  # the primal solver has moved the weights away from the duals
 
     @classmethod
-    def zeros(cls, problem: Problem) -> "Solution":
-        n_rows, width = problem.targets.shape
-        table, _ = new_table(problem.X.shape[1], width)
+    def zeros(cls, n_rows: int, n_features: int, width: int) -> "Solution":
+        table, _ = new_table(n_features, width)
         return cls(table, np.zeros(width), np.zeros((n_rows, width), dtype=np.float32))
 
     @property

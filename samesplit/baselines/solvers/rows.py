@@ -70,3 +70,23 @@ def add_row(
             if is_scaled:
                 change = multiply(change, load(scales, cell))
             store(table, cell, add(load(table, cell), change))
+
+
+@kernel
+def _add_rows(
+    values: Floats, columns: Columns, starts: Any, factors: Floats, table: Floats, steps: Floats
+) -> None:
+    width = factors.shape[1]
+    for i in range(len(factors)):
+        for k in range(width):
+            steps[k] = factors[i, k]
+        row = slice(starts[i], starts[i + 1])
+        add_row(values[row], columns[row], table, width, steps, steps[:0])
+
+
+def add_rows(X: Any, factors: NDArray[Any], table: Floats) -> None:
+    """table += X.T @ factors, which is quick where most factors are zero."""
+    values, columns, starts = csr_arrays(X)
+    factors = np.require(factors, np.float32, "CW")
+    steps, _ = new_table(1, factors.shape[1])
+    _add_rows(values, columns, starts, factors, table, steps)

@@ -1,0 +1,1 @@
+"""Text classifiers: a majority guess, naive Bayes, logistic regression and two SVMs."""

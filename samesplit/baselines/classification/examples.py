@@ -1,0 +1,100 @@
+"""The training set as the solvers see it: a float32 matrix with each distinct example once.
+
+A repeated example becomes one of greater weight, and the rows are put in an order that depends only
+on their content. So the model does not depend on the order of its training data, a weight of two
+is exactly the same as a repeat, and no copy of a held-out example stays behind in training.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from samesplit.baselines.classification.labels import ID_COLUMN_ADVICE, MAX_CELLS, Labels
+from samesplit.baselines.solvers import losses
+from samesplit.baselines.solvers.rows import csr_arrays
+from samesplit.jit import kernel
+from samesplit.tasks import get_task
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`targets` has a column per label, except that two exclusive classes share a single one."""
+
+    X: Any
+    targets: NDArray[np.int8]
+    weights: NDArray[np.float64]
+    is_multilabel: bool
+
+    @property
+    def is_multiclass(self) -> bool:
+        """Whether each example belongs to exactly one of three or more classes."""
+        return not self.is_multilabel and self.targets.shape[1] > 1
+
+    @property
+    def log_loss(self) -> int:
+        return losses.SOFTMAX if self.is_multiclass else losses.SIGMOID
+
+    def strata(self) -> Array:
+        """Each example's class, or its rarest label."""
+        if self.is_multilabel:
+            return np.asarray(get_task("multilabel").strata(self.targets))
+        return self.targets.argmax(axis=1) if self.is_multiclass else self.targets[:, 0]
+
+    def without(self, rows: Array) -> "Examples":
+        """The same examples, with a weight of zero for these rows."""
+        weights = self.weights.copy()
+        weights[rows] = 0
+        return replace(self, weights=weights)
+
+
+def to_csr(matrix: Any) -> Any:
+    """Someone else's matrix as float32 CSR, with every column in range and none twice in a row."""
+    X = sparse.csr_array(matrix, dtype=np.float32)
+    X.check_format(full_check=True)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    if not np.isfinite(X.data @ X.data):
+        raise ValueError("The features hold NaN or values too large for float32. Rescale them.")
+    return X
+
+
+@kernel
+def _hash_rows(bits: Array, columns: Array, starts: Array, hashes: Array) -> None:
+    """A sum of scrambled (column, value) pairs, which does not depend on their order."""
+    half, odd = np.uint64(32), np.uint64(0xD6E8FEB86659FD93)
+    for i in range(len(hashes)):
+        row_bits, at = bits[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]]
+        total = np.uint64(0)
+        for p in range(len(at)):
+            pair = (np.uint64(at[p]) << half) | np.uint64(row_bits[p])
+            pair = (pair ^ (pair >> half)) * odd
+            pair = (pair ^ (pair >> half)) * odd
+            total += pair ^ (pair >> half)
+        hashes[i] = total
+
+
+def distinct_examples(X: Any, labels: Labels, weights: NDArray[np.float64]) -> Examples:
+    n_classes, n_features = len(labels.classes), X.shape[1]
+    is_binary = n_classes == 2 and not labels.is_multilabel
+    targets = labels.indicators[:, 1:] if is_binary else labels.indicators
+    if targets.shape[1] * n_features > MAX_CELLS:
+        raise ValueError(
+            f"{n_classes:,} classes times {n_features:,} features is over the limit of "
+            f"{MAX_CELLS:,} weights. {ID_COLUMN_ADVICE} "
+            "Or keep fewer features, as with vectorizer=WordCharVectorizer(min_df=3)."
+        )
+    hashes = np.empty(len(targets), dtype=np.uint64)
+    values, columns, starts = csr_arrays(X)
+    _hash_rows(values.view(np.uint32), columns, starts, hashes)
+    label_hashes = np.random.default_rng(0).integers(2**64, size=targets.shape[1], dtype=np.uint64)
+    hashes += np.einsum("ik,k->i", targets.view(np.uint8), label_hashes)
+    rows = np.flatnonzero(weights)
+    _, first, copy_of = np.unique(hashes[rows], return_index=True, return_inverse=True)
+    kept, merged_weights = rows[first], np.bincount(copy_of, weights[rows])
+    return Examples(X[kept], targets[kept], merged_weights, labels.is_multilabel)
