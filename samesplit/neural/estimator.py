@@ -116,6 +116,13 @@ class NeuralEstimator(TaskEstimator):
         """Fields of `Schedule`, for those that the constructor lacks or leaves at None."""
         return {}
 
+    def _training_dtype(self) -> torch.dtype:
+        return choose_dtype(self.precision, torch.device(self.device_))
+
+    def _can_underfit(self) -> bool:
+        """Whether a good run loses much of its first loss, so that keeping it is a bad sign."""
+        return True
+
     def _task(self) -> Task:
         return get_task(self.task)
 
@@ -197,8 +204,12 @@ class NeuralEstimator(TaskEstimator):
         finally:
             del self._in_fit
 
+    def _new_network(self) -> nn.Module:
+        """`_build_network`, and any layers that a task's base class adds to it."""
+        return self._build_network()
+
     def _start_network(self) -> None:
-        self.network_ = self._build_network().to(self.device_).eval()
+        self.network_ = self._new_network().to(self.device_).eval()
         parameters = list(self.network_.parameters())
         self.n_parameters_ = sum(p.numel() for p in parameters)
         self.n_trainable_parameters_ = sum(p.numel() for p in parameters if p.requires_grad)
@@ -251,11 +262,14 @@ class NeuralEstimator(TaskEstimator):
         """Train on any source of batches. `data` tells this run's checkpoint from others."""
         n_steps, device = min(n_steps, schedule.max_steps or n_steps), torch.device(self.device_)
         saved = None if checkpoint is None else Checkpoint(checkpoint, self._fingerprint(data))
-        dtype = choose_dtype(self.precision, device)
+        dtype = self._training_dtype()
         trainer = Trainer(self._objective(), schedule, n_steps, device, dtype, saved, self.verbose)
         run = trainer.fit(batches, validate, on_epoch)
         self.history_, self.best_epoch_ = run.history, run.best_epoch
-        self.schedule_, self.underfitted_ = dataclasses.asdict(schedule), run.is_underfitted()
+        self.schedule_, self.underfitted_ = (
+            dataclasses.asdict(schedule),
+            self._can_underfit() and run.is_underfitted(),
+        )
         if self.underfitted_:
             warnings.warn(
                 f"{type(self).__name__} looks underfitted: after {run.step} steps at "
@@ -289,7 +303,7 @@ class NeuralEstimator(TaskEstimator):
         device = torch.device(self.device_)
         # Rounding to 16 bits could make a prediction depend on the rest of its batch.
         exact = self.precision == "auto" and device.type == "cpu" and not hasattr(self, "_in_fit")
-        dtype = torch.float32 if exact else choose_dtype(self.precision, device)
+        dtype = torch.float32 if exact else self._training_dtype()
         lengths = [self._length(item) for item in items]
         order = sorted(range(len(items)), key=lengths.__getitem__, reverse=True)
         results: list[Any] = [None] * len(items)

@@ -1,7 +1,7 @@
 """A network's weights as plain arrays, and as a picture."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,13 +18,15 @@ def to_arrays(module: nn.Module) -> dict[str, NDArray[Any]]:
     return {name: value.cpu().numpy() for name, value in module.state_dict().items()}
 
 
-def load_arrays(module: nn.Module, arrays: Mapping[str, NDArray[Any]]) -> None:
+def load_arrays(
+    module: nn.Module, arrays: Mapping[str, NDArray[Any]], left_out: Container[str] = ()
+) -> None:
     """Take back what `to_arrays` gave, after checking that it is what the module has room for."""
-    shapes = {name: tuple(value.shape) for name, value in module.state_dict().items()}
+    targets = {name: value for name, value in module.state_dict().items() if name not in left_out}
+    shapes = {name: tuple(value.shape) for name, value in targets.items()}
     check_state(shapes == {name: a.shape for name, a in arrays.items()}, "network weights")
-    with torch.no_grad():
-        for name, value in module.state_dict().items():
-            value.copy_(torch.tensor(arrays[name]))
+    for name, value in targets.items():
+        value.copy_(torch.tensor(arrays[name]))
 
 
 def _layer_name(parameter_name: str) -> str:

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import special
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted
 from torch.nn import functional
 
+from samesplit.baselines.classification.labels import encode_labels, weigh_examples
 from samesplit.datasets.corpus import Split
 from samesplit.neural.devices import Batch
 from samesplit.neural.estimator import Folder, NeuralEstimator
@@ -86,10 +86,12 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
         """
         self._forget()
         with self._fitting():
-            self.multilabel_ = _is_indicator_matrix(y)
+            labels = encode_labels(y)
+            self.classes_, self.multilabel_ = labels.classes, labels.is_multilabel
             data = Split(*self._task().check(X, y))
             rows, validation = self._hold_out(data, X_val, y_val, needed=on_epoch is not None)
-            targets, weights = self._learn_labels(data.y), self._weights(data.y, sample_weight)
+            weights = weigh_examples(labels, sample_weight, self.class_weight)
+            targets = labels.indicators if self.multilabel_ else labels.indicators.argmax(axis=1)
             rows = rows[weights[rows] > 0]
             texts, targets, weights = data.take(rows).X, targets[rows], weights[rows]
             self._learn_features(texts)
@@ -102,21 +104,6 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
             items = list(map(Item, parts, targets[owners], part_weights.tolist()))
             self._train_on(items, validation, on_epoch, checkpoint, (texts, targets, weights))
         return self
-
-    def _learn_labels(self, y: Any) -> NDArray[Any]:
-        if self.multilabel_:
-            self.classes_ = np.arange(y.shape[1])
-            return y
-        self.classes_, targets = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError(
-                f"y holds only the label {y[0]!r}, but a classifier needs two or more."
-            )
-        return targets
-
-    def _weights(self, y: Any, sample_weight: Any) -> NDArray[np.float64]:
-        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
-        return weights * compute_sample_weight(self.class_weight, y)
 
     def _start_at_base_rates(self, targets: NDArray[Any]) -> None:
         """Most labels are rare, and the first epoch should not go on learning that."""
@@ -195,9 +182,3 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
-
-
-def _is_indicator_matrix(y: Any) -> bool:
-    if sparse.issparse(y) or hasattr(y, "columns") or getattr(y, "ndim", 1) == 2:
-        return y.shape[1] > 1
-    return isinstance(next(iter(y), None), list | tuple | np.ndarray)
