@@ -20,8 +20,6 @@ from samesplit.jit import kernel
 
 Array = NDArray[Any]
 
-# The intercept is the weight of a constant feature, whose square is this share of a mean row's.
-INTERCEPT_SHARE = 0.1
 # A row whose gap is under this share of a mean row's is not worth a write to the weights.
 NEGLIGIBLE_SHARE = 0.1
 # Multiplications in one call of the kernel: well under a second, so that Ctrl-C is heard.
@@ -82,6 +80,18 @@ def _squared_lengths(problem: Problem) -> Floats:
     return type(X)((X.data**2, X.indices, X.indptr), shape=X.shape) @ problem.scales
 
 
+def _squared_constant(problem: Problem, lengths: Floats) -> Array:
+    """Each intercept is the weight of a constant feature. Its size decides only the speed.
+
+    A large one shortens every step. A small one leaves the intercept slow to move, above all where
+    few rows pull on it.
+    """
+    costs = problem.costs
+    positive = np.einsum("ik,i->k", problem.targets, costs)
+    pull = np.minimum(positive, costs.sum() - positive) + costs.max()
+    return 0.05 * lengths.mean(axis=0, dtype=np.float64) + 20 / pull
+
+
 def ascend(
     problem: Problem, solution: Solution, tol: float, max_passes: int, rng: np.random.Generator
 ) -> None:
@@ -89,8 +99,7 @@ def ascend(
     width = problem.targets.shape[1]
     rows = np.flatnonzero(problem.costs)
     lengths = _squared_lengths(problem)
-    constant = INTERCEPT_SHARE * lengths[rows].mean(axis=0, dtype=np.float64) * np.ones(width)
-    constant[constant == 0] = 1
+    constant = _squared_constant(problem, lengths[rows])
     scales = np.zeros(0, dtype=np.float32)
     if problem.scales is not None:
         scales, matrix = new_table(*problem.scales.shape)

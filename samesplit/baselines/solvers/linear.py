@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from samesplit.baselines.solvers.dual import ascend
+from samesplit.baselines.solvers.losses import SOFTMAX
 from samesplit.baselines.solvers.primal import descend, is_dense
 from samesplit.baselines.solvers.problem import Problem, Solution
 from samesplit.baselines.solvers.rows import add_rows
@@ -50,4 +51,6 @@ def fit_linear(
         ascend(problem, solution, tol, max_passes, np.random.default_rng(random_state))
     if not solution.converged and solution.n_iterations < max_iter:
         descend(problem, solution, tol, max_iter - solution.n_iterations)
+    if problem.loss == SOFTMAX:  # adding the same to every score changes nothing
+        solution.intercepts -= solution.intercepts.mean()
     return solution
