@@ -19,8 +19,8 @@ class Entry:
     """One model, or one part of a model that can be stored.
 
     `id` is ``family/name``, where the name is what ``--models`` takes. `target` is
-    ``module:Class``. `lineup` puts the model in `compare`'s default line-up, and `params` makes
-    the entry a preset of its class.
+    ``module:Class``. `lineup` puts the model in `compare`'s default line-up, whose last
+    built-in model is what `samesplit train` fits. `params` makes the entry a preset of its class.
     """
 
     id: str
@@ -54,6 +54,7 @@ def _neural(id: str, target: str, **params: Any) -> Entry:
 
 
 BUILT_IN = (
+    Entry("parts/tag-codec", "samesplit.tasks.tagging_codec:TagCodec"),
     _classical("features/tokenizer", "text.tokenizers:Tokenizer", lineup=False),
     _classical("features/vocab", "text.vocab:Vocab", lineup=False),
     _classical("features/count", "text.vectorizers:CountVectorizer", lineup=False),
@@ -63,8 +64,8 @@ BUILT_IN = (
     _classical("classification/majority", "classification.majority:MajorityClassifier"),
     _classical("classification/naive-bayes", "classification.naive_bayes:NaiveBayesClassifier"),
     _classical("classification/logistic", "classification.logistic:LogisticClassifier"),
-    _classical("classification/svm", "classification.svm:SVMClassifier"),
     _classical("classification/nbsvm", "classification.nbsvm:NBSVMClassifier"),
+    _classical("classification/svm", "classification.svm:SVMClassifier"),
     _neural("classification/bow", "classification.bow:BowClassifier"),
     _neural("classification/embedding-bag", "classification.embedding_bag:EmbeddingBagClassifier"),
     _neural("classification/transformer", "classification.transformer:TransformerClassifier"),

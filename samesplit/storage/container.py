@@ -1,0 +1,64 @@
+"""The file: a safetensors archive of named arrays, one of which holds a JSON manifest."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from samesplit.files import PathLike, replacing
+
+FORMAT_VERSION = 1
+Arrays = dict[str, NDArray[Any]]
+
+
+def _checksum(arrays: Mapping[str, NDArray[Any]], version: str) -> str:
+    digest = hashlib.sha256(version.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def write(path: PathLike, manifest: Mapping[str, Any], arrays: Arrays) -> None:
+    text = json.dumps(manifest, ensure_ascii=False, separators=(",", ":"))
+    arrays = {**arrays, "manifest": np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)}
+    version = str(FORMAT_VERSION)
+    metadata = {"samesplit_format": version, "sha256": _checksum(arrays, version)}
+    with replacing(path) as temporary:
+        try:
+            save_file(arrays, temporary, metadata)
+        except SafetensorError as error:
+            raise OSError(f"Cannot write {path}: {error}") from error
+
+
+def read(path: PathLike) -> tuple[dict[str, Any], Arrays]:
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise FileNotFoundError(f"There is no model file at {path}.")
+    try:
+        with safe_open(file, framework="numpy") as archive:
+            metadata = archive.metadata() or {}
+            version = metadata.get("samesplit_format", "")
+            _check_version(path, version)
+            arrays = {name: archive.get_tensor(name) for name in archive.keys()}  # noqa: SIM118
+    except (SafetensorError, TypeError, AttributeError) as error:
+        raise ValueError(f"{path} is cut short, or is not a samesplit model ({error}).") from error
+    if _checksum(arrays, version) != metadata.get("sha256"):
+        raise ValueError(f"{path} is damaged: its checksum does not match. Copy or save it again.")
+    return json.loads(arrays.pop("manifest").tobytes().decode("utf-8", "surrogatepass")), arrays
+
+
+def _check_version(path: PathLike, version: str) -> None:
+    if not version.isdecimal():
+        raise ValueError(f"{path} is a safetensors file, but not a samesplit model.")
+    if int(version) > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has format {version}, and this samesplit reads formats up to "
+            f"{FORMAT_VERSION}. Upgrade samesplit to open it."
+        )

@@ -1,0 +1,68 @@
+"""Builds values again from what `encoding` wrote. It runs no code that the file names."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from samesplit import registry
+from samesplit.storage import foreign
+from samesplit.storage.container import Arrays
+from samesplit.storage.encoding import COLLECTIONS, COMPOSITES, SCALARS
+from samesplit.tasks.inputs import ragged
+
+
+def decode(node: Any, arrays: Arrays) -> Any:
+    if type(node) in SCALARS:
+        return node
+    if isinstance(node, list):
+        return node if set(map(type, node)) <= SCALARS else [decode(n, arrays) for n in node]
+
+    def part(name: str) -> Any:
+        return decode(node[name], arrays)
+
+    def named(name: str) -> dict[str, Any]:
+        return {key: decode(value, arrays) for key, value in node[name].items()}
+
+    match node["type"]:
+        case kind if kind in COLLECTIONS:
+            return COLLECTIONS[kind](part("items"))
+        case "dict":
+            return dict(zip(part("keys"), part("values"), strict=True))
+        case "array":
+            return arrays[node["name"]]
+        case "transposed":
+            return arrays[node["name"]].T
+        case "items":
+            items = ragged(part("items")).reshape(node["shape"])
+            return items.astype(str) if node["kind"] == "U" else items
+        case "scalar":
+            return part("array")[()]
+        case "csr":
+            build = sparse.csr_matrix if node["matrix"] else sparse.csr_array
+            matrix = build(tuple(part("parts")), shape=tuple(node["shape"]))
+            matrix.check_format(full_check=True)
+            return matrix
+        case "bytes":
+            return arrays[node["name"]].tobytes()
+        case "path":
+            return Path(node["value"])
+        case "dtype":
+            return np.dtype(node["value"])
+        case "number_type":
+            return np.dtype(node["value"]).type
+        case "pattern":
+            return re.compile(node["value"], node["flags"])
+        case "registered":
+            family, _, name = node["id"].partition("/")
+            model = registry.find(family, name).load()(**named("params"))
+            if node["state"]:  # an estimator that is another's parameter is usually unfitted
+                model.restore_state(named("state"))
+            return model
+        case kind if kind in COMPOSITES:
+            return COMPOSITES[kind](**named("params"))
+        case "skops":
+            return foreign.loads(part("bytes"))
+    raise ValueError(f"unknown kind of value {node['type']!r}")

@@ -1,0 +1,127 @@
+"""Python values to JSON and named arrays, with their types intact.
+
+None, bool, int, float, str and list stand for themselves. Everything else is a JSON object whose
+``type`` says how `decoding` builds it again.
+"""
+
+import re
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+from samesplit import registry
+from samesplit.storage import foreign
+from samesplit.storage.container import Arrays
+
+SCALARS = {type(None), bool, int, float, str}
+COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
+# Their fitted steps are their parameters, so our own steps inside them keep our format.
+COMPOSITES = {"pipeline": Pipeline, "union": FeatureUnion}
+
+
+class Encoder:
+    """Encodes values, and collects their arrays in `arrays`."""
+
+    def __init__(self) -> None:
+        self.arrays: Arrays = {}
+
+    def encode(self, value: Any, where: str) -> Any:
+        """`where` names the value in an error message."""
+        kind = type(value)
+        if kind in SCALARS:
+            return value
+        if kind is list:
+            if set(map(type, value)) <= SCALARS:
+                return value
+            return [self.encode(item, where) for item in value]
+        if kind in COLLECTIONS.values():
+            items = list(value) if kind is tuple else sorted(value, key=repr)
+            return {"type": kind.__name__, "items": self.encode(items, where)}
+        if isinstance(value, dict):
+            keys, values = self.encode(list(value), where), self.encode([*value.values()], where)
+            return {"type": "dict", "keys": keys, "values": values}
+        if isinstance(value, np.ndarray):
+            return self._array(value, where)
+        if isinstance(value, np.generic):
+            return {"type": "scalar", "array": self._array(np.asarray(value), where)}
+        if sparse.issparse(value):
+            csr = value.tocsr()
+            parts = self.encode([csr.data, csr.indices, csr.indptr], where)
+            is_matrix = sparse.isspmatrix(value)
+            return {"type": "csr", "parts": parts, "shape": list(csr.shape), "matrix": is_matrix}
+        if isinstance(value, BaseEstimator):
+            return self._estimator(value, where)
+        return self._other(value, where)
+
+    def _keep(self, array: NDArray[Any]) -> str:
+        name = str(len(self.arrays))
+        self.arrays[name] = np.asarray(array, order="C")
+        return name
+
+    def _array(self, array: NDArray[Any], where: str) -> dict[str, Any]:
+        if array.dtype.kind in "OU":
+            items = self.encode(array.ravel().tolist(), where)
+            kind = array.dtype.kind
+            return {"type": "items", "kind": kind, "shape": list(array.shape), "items": items}
+        if array.dtype.kind not in "biuf":
+            raise ValueError(f"Cannot save {where}: arrays of {array.dtype} are not supported.")
+        if array.flags.f_contiguous and not array.flags.c_contiguous:
+            return {"type": "transposed", "name": self._keep(array.T)}
+        return {"type": "array", "name": self._keep(array)}
+
+    def _named(self, values: dict[str, Any], owner: object) -> dict[str, Any]:
+        prefix = type(owner).__name__
+        return {name: self.encode(value, f"{prefix}.{name}") for name, value in values.items()}
+
+    def _estimator(self, estimator: Any, where: str) -> dict[str, Any]:
+        params = estimator.get_params(deep=False)
+        if entry := registry.entry_of(type(estimator)):
+            return {
+                "type": "registered",
+                "id": entry.id,
+                "params": self._named(params, estimator),
+                "state": self._named(estimator.export_state(), estimator),
+            }
+        for name, composite in COMPOSITES.items():
+            if type(estimator) is composite:
+                params.pop("memory", None)  # a cache folder on the machine that trained it
+                return {"type": name, "params": self._named(params, estimator)}
+        if not type(estimator).__module__.startswith("sklearn."):
+            raise ValueError(
+                f"Cannot save {where}: {type(estimator).__name__} is not a registered class, so "
+                "`load` could not build it. Register it through the samesplit.models entry point, "
+                "or use pickle."
+            )
+        try:
+            data = foreign.dumps(estimator)
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"Cannot save {type(estimator).__name__}: {error}.") from error
+        return {"type": "skops", "bytes": self.encode(data, where)}
+
+    def _other(self, value: Any, where: str) -> dict[str, Any]:
+        if isinstance(value, bytes):
+            return {"type": "bytes", "name": self._keep(np.frombuffer(value, np.uint8))}
+        if isinstance(value, PurePath):
+            return {"type": "path", "value": str(value)}
+        if isinstance(value, np.dtype):
+            return {"type": "dtype", "value": value.name}
+        if isinstance(value, type) and issubclass(value, np.number | np.bool_ | int | float):
+            return {"type": "number_type", "value": np.dtype(value).name}
+        if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
+            return {"type": "pattern", "value": value.pattern, "flags": value.flags}
+        if callable(value):
+            raise ValueError(
+                f"Cannot save {where}: it is a function ({getattr(value, '__name__', value)}), and "
+                "a model file holds no code. Use a built-in choice such as "
+                'get_tokenizer("basic_english"), apply the function before the model, or use '
+                "cloudpickle."
+            )
+        raise ValueError(
+            f"Cannot save {where}: a model file cannot hold a {type(value).__name__}. Use plain "
+            "data there, such as a number, a string, a list, a dict or an array."
+        )
