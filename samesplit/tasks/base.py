@@ -99,6 +99,14 @@ class Task(ABC):
 
     # Showing
 
+    # The fields that a person fills in to make one example.
+    input_fields: tuple[str, ...] = ("text",)
+
+    def apply(self, model: Any, inputs: list[Any]) -> tuple[list[Any], Any]:
+        """X and its predictions, for inputs as a person types them or as a file holds them."""
+        X = self.check_X(inputs)
+        return X, self.check_y(model.predict(X))
+
     @abstractmethod
     def to_plain(self, y_one: Any, label_names: LabelNames = None) -> Any:
         """One y as data that JSON can hold, with names in place of numbers."""
@@ -106,6 +114,10 @@ class Task(ABC):
     @abstractmethod
     def to_text(self, x: Any, y_one: Any, label_names: LabelNames = None) -> str:
         """One y as a line that a person can read."""
+
+    def as_written(self, y: Any, label_names: LabelNames = None) -> Any:
+        """y as a text file would hold it, so that a file's gold can be set against any model."""
+        return y
 
     def highlight(self, x: Any, y_one: Any, label_names: LabelNames = None) -> list[Piece]:
         """The example cut into pieces, for a y that marks parts of it; otherwise empty."""

@@ -105,6 +105,9 @@ class Classification(Task):
     def to_text(self, x: Any, y_one: Any, label_names: LabelNames = None) -> str:
         return str(label_name(y_one, label_names))
 
+    def as_written(self, y: Any, label_names: LabelNames = None) -> list[str]:
+        return [str(label_name(label, label_names)) for label in y]
+
     def statistics(self, X: list[Any], y: Any, label_names: LabelNames = None) -> dict[str, Any]:
         sizes = {str(label_name(label, label_names)): n for label, n in Counter(y).most_common()}
         return {**super().statistics(X, y), "classes": len(sizes), "counts": sizes}

@@ -38,16 +38,19 @@ class Explanation:
         heading = f"Score for {self.label!r}: {self.decision:+.3f}"
         return "\n".join([heading, *lines, f"{self.bias:+9.3f}  (bias)"])
 
-    def _repr_html_(self) -> str:
+    def shaded_text(self) -> str:
+        """The input as HTML: blue where it speaks for the label, and orange where against."""
         largest = max((abs(value) for _, value in self.pieces), default=0) or 1
 
         def shaded(text: str, value: float) -> str:
-            colour = "0,114,178" if value > 0 else "213,94,0"  # blue for, orange against
+            colour = "0,114,178" if value > 0 else "213,94,0"
             style = f"background:rgba({colour},{0.55 * abs(value) / largest:.2f});border-radius:3px"
             return f'<span style="{style}" title="{value:+.3f}">{escape(text)}</span>'
 
-        text = "".join(shaded(*piece) for piece in self.pieces)
+        return "".join(shaded(*piece) for piece in self.pieces)
+
+    def _repr_html_(self) -> str:
         return (
-            f'<div><p style="white-space:pre-wrap;line-height:1.8">{text}</p>'
+            f'<div><p style="white-space:pre-wrap;line-height:1.8">{self.shaded_text()}</p>'
             f"<pre>{escape(repr(self))}</pre></div>"
         )

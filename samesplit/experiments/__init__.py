@@ -1,0 +1,1 @@
+"""Comparisons, their statistics, the leakage audit, tuning and learning curves."""

@@ -1,0 +1,105 @@
+"""A comparison as plain data, which `samesplit.report` renders in every format."""
+
+import platform
+from typing import Any
+
+import numpy as np
+
+from samesplit.experiments.audit import NEAR, Leakage
+from samesplit.experiments.estimators import parameters
+from samesplit.experiments.identity import versions
+from samesplit.experiments.standings import Standings
+from samesplit.experiments.study import Study
+from samesplit.report import wording
+
+
+def summarise(standings: Standings, leakage: Leakage | None) -> dict[str, Any]:
+    """What `--json` prints. Its size does not grow with the test set."""
+    study = standings.study
+    corpus, rows = study.plan.corpus, [dict(row) for row in standings.rows]
+    clean_scores = _scores_without_leaks(standings, leakage)
+    for row in rows:
+        contestant, runs = study.contestants[row["name"]], standings.counts.get(row["name"])
+        row["score_without_leaks"] = clean_scores.get(row["name"])
+        row["metrics"] = _mean_scores([run.scores() for run in runs]) if runs else {}
+        row["class"] = type(contestant.estimator).__name__
+        row["params"] = _plain_parameters(contestant.estimator)
+        row["tuning_trials"] = contestant.n_trials
+    audit = None
+    if leakage is not None:
+        audit = {"exact": leakage.n_exact, "near": leakage.n_near, "near_threshold": NEAR}
+    return {
+        "task": corpus.task,
+        "metric": standings.metric,
+        "rule": standings.counts[standings.reference][0].rule,
+        "corpus": corpus.name,
+        "sizes": {name: len(split) for name, split in corpus.splits().items() if len(split)},
+        "best": study.ranked()[0].name,
+        "reference": standings.reference,
+        "verdict": standings.verdict(),
+        "notes": _notes(standings, leakage),
+        "models": rows,
+        "leakage": audit,
+        "seeds": study.n_seeds,
+        "folds": len(study.plan.folds),
+        "random_state": study.random_state,
+        "fingerprint": corpus.fingerprint(),
+        "versions": {**versions(), "python": platform.python_version()},
+    }
+
+
+def _mean_scores(runs: list[dict[str, float]]) -> dict[str, float]:
+    return {metric: float(np.mean([run[metric] for run in runs])) for metric in runs[0]}
+
+
+def _scores_without_leaks(standings: Standings, leakage: Leakage | None) -> dict[str, float]:
+    if leakage is None or len(clean := leakage.clean_rows) in (0, len(leakage.twins)):
+        return {}
+    return {
+        name: float(np.mean([run.take(clean).score(standings.metric) for run in runs]))
+        for name, runs in standings.counts.items()
+    }
+
+
+def _plain_parameters(estimator: Any) -> dict[str, Any]:
+    def plain(value: Any) -> Any:
+        is_scalar = value is None or type(value) in (bool, int, str)
+        is_finite = type(value) is float and np.isfinite(value)
+        return value if is_scalar or is_finite else f"{value!r:.200}"
+
+    return {name: plain(value) for name, value in parameters(estimator, deep=False).items()}
+
+
+def _notes(standings: Standings, leakage: Leakage | None) -> list[str]:
+    study = standings.study
+    notes = [*study.plan.corpus.notes]
+    if study.plan.is_cross_validation:
+        notes.append(
+            "Scores are means over folds, with their standard deviation. Folds share training "
+            "data, so there are no p-values."
+        )
+    else:
+        resampler = standings.resampler
+        groups = resampler.n_groups if resampler.is_grouped else None
+        notes += [wording.method(standings.reference, groups, study.n_seeds), resampler.note]
+    if leakage is not None:
+        notes.append(wording.leaks(leakage.n_exact, leakage.n_near, len(leakage.twins)))
+    return [note for note in (*notes, _tuning_note(study), *_warnings(study)) if note]
+
+
+def _tuning_note(study: Study) -> str:
+    if not study.n_trials:
+        return ""
+    note = f"Each model had {study.n_trials} tuning trials on validation data"
+    untuned = ", ".join(c.name for c in study.contestants.values() if not c.n_trials)
+    return f"{note}, except those with no search space: {untuned}." if untuned else f"{note}."
+
+
+def _warnings(study: Study) -> list[str]:
+    said = (
+        f"{contestant.name}: {warning}"
+        for contestant in study.contestants.values()
+        for outcome in contestant.all_outcomes
+        for warning in outcome.warnings
+    )
+    return list(dict.fromkeys(said))
