@@ -1,0 +1,3 @@
+from samesplit.cli import main
+
+main()
