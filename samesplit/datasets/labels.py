@@ -1,0 +1,177 @@
+"""One set of labels for all the splits of a corpus."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesplit.datasets import limits
+from samesplit.datasets.examples import Examples, Parts
+from samesplit.datasets.options import Request
+
+_LABELLED_TASKS = ("classification", "multilabel", "tagging")
+
+
+def _labels_of(examples: Examples) -> Iterable[Any]:
+    return examples.y if examples.task == "classification" else chain.from_iterable(examples.y)
+
+
+def _places(parts: Parts, label: Any) -> Iterator[str]:
+    for part in parts.values():
+        for gold, source in zip(part.y, part.sources, strict=True):
+            if gold == label if part.task == "classification" else label in gold:
+                yield source
+
+
+def _count(parts: Parts) -> Counter[Any]:
+    return Counter(chain.from_iterable(map(_labels_of, parts.values())))
+
+
+def _rename(parts: Parts, renamed: dict[Any, Any]) -> None:
+    if all(old == new and type(old) is type(new) for old, new in renamed.items()):
+        return
+    for part in parts.values():
+        if part.task == "classification":
+            part.y = [renamed[label] for label in part.y]
+        else:
+            part.y = [[renamed[label] for label in labels] for labels in part.y]
+
+
+def _check_number(n_labels: int, task: str, parts: Parts) -> None:
+    n_examples = sum(len(part.y) for part in parts.values())
+    limit = limits.MAX_TAGS if task == "tagging" else limits.MAX_CLASSES
+    if task == "multilabel":
+        limit = min(limit, limits.MAX_INDICATORS // max(n_examples, 1))
+    are_ids = task == "classification" and n_labels >= max(
+        limits.FEWEST_ID_CLASSES, 0.9 * n_examples
+    )
+    if are_ids or n_labels > limit:
+        first = next(chain.from_iterable(map(_labels_of, parts.values())))
+        excess = "nearly one each" if are_ids else f"over the limit of {limit:,}"
+        raise ValueError(
+            f"{n_examples:,} examples have {n_labels:,} different labels, such as {first!r:.40}: "
+            f"{excess}. They are probably ids or texts; choose another column with label= "
+            "(tag_column= in a CoNLL file)."
+        )
+
+
+def _check_one_type(labels: Iterable[Any], parts: Parts) -> None:
+    by_type = {isinstance(label, str): label for label in labels}
+    if len(by_type) > 1:
+        text, number = by_type[True], by_type[False]
+        raise ValueError(
+            f"{next(_places(parts, number))} has the label {number!r}, a number, but "
+            f"{next(_places(parts, text))} has {text!r}, a string. Save the labels as one type."
+        )
+
+
+def _spellings(labels: Iterable[Any]) -> dict[Any, Any]:
+    """Labels lose the spaces round them. One that is typed in two Unicode forms becomes NFC."""
+    forms: dict[str, set[str]] = defaultdict(set)
+    spelling = {label: int(label) if isinstance(label, float) else label for label in labels}
+    texts = [label for label in spelling if isinstance(label, str)]
+    for label in texts:
+        forms[unicodedata.normalize("NFC", label.strip())].add(label.strip())
+    for label in texts:
+        composed = unicodedata.normalize("NFC", label.strip())
+        spelling[label] = composed if len(forms[composed]) > 1 else label.strip()
+    return spelling
+
+
+def _report_lookalikes(counts: Counter[Any], parts: Parts, request: Request) -> None:
+    alike = defaultdict(list)
+    for label, _ in counts.most_common():
+        plain = unicodedata.normalize("NFKC", str(label)).casefold()
+        alike[re.sub(r"(?<=\w)\.0*$", "", " ".join(plain.split()))].append(label)
+    for labels in [labels for labels in alike.values() if len(labels) > 1][:5]:
+        listed = " and ".join(f"{label!r} ({counts[label]:,})" for label in labels)
+        request.note(
+            f"The labels {listed} differ only in case or spelling, and count as different. "
+            f"If that is a slip, see {next(_places(parts, labels[-1]))}."
+        )
+
+
+def _given_names(parts: Parts, request: Request) -> list[str] | None:
+    if (names := request.option("label_names")) is not None:
+        if len(set(names)) < len(names):
+            raise ValueError("label_names= holds a name twice.")
+        return [str(name) for name in names]
+    found = {tuple(part.label_names): None for part in parts.values() if part.label_names}
+    if len(found) > 1:
+        first, second = list(found)[:2]
+        raise ValueError(
+            f"The splits name their labels differently: {first!r:.80}, {second!r:.80}."
+        )
+    return list(next(iter(found))) if found else None
+
+
+def _resolve(labels: list[Any], names: list[str], parts: Parts) -> dict[Any, Any]:
+    """Labels are among the names, or else they are all positions in the names."""
+    known = set(names)
+    strangers = [label for label in labels if label not in known]
+    if len(strangers) < len(labels) and not all(str(label).isdecimal() for label in labels):
+        outside = strangers
+    elif strangers:
+        positions = {str(i): i for i in range(len(names))} | {"False": False, "True": True}
+        outside = [label for label in labels if str(label) not in positions]
+        if not outside:
+            return {label: positions[str(label)] for label in labels}
+    if strangers:
+        raise ValueError(
+            f"{next(_places(parts, outside[0]))}: the label {outside[0]!r} is neither one of the "
+            f"{len(names)} label names nor a position among them, counted from 0. Correct it, or "
+            "give the full list with label_names=."
+        )
+    return {label: label for label in labels}
+
+
+def _indicators(rows: list[list[Any]], names: list[str]) -> NDArray[np.int8]:
+    column_of = {name: i for i, name in enumerate(names)}
+    columns = [column_of.get(label, label) for label in chain.from_iterable(rows)]
+    matrix = np.zeros((len(rows), len(names)), dtype=np.int8)
+    matrix[np.repeat(np.arange(len(rows)), list(map(len, rows))), np.array(columns, np.intp)] = 1
+    return matrix
+
+
+def _matrix_names(labels: list[Any], parts: Parts) -> list[str]:
+    """Names for multi-label data that has none. Numbers are named by themselves, in order."""
+    _rename(parts, {label: str(label) for label in labels})
+    return [str(label) for label in labels]
+
+
+def unify_labels(parts: Parts, request: Request) -> tuple[dict[str, Any], list[str] | None]:
+    """Each split's y in its final form, and the label names."""
+    task = parts["train"].task
+    if task not in _LABELLED_TASKS:
+        return {name: part.y for name, part in parts.items()}, None
+    counts = _count(parts)
+    _check_number(len(counts), task, parts)
+    _check_one_type(counts, parts)
+    spelling = _spellings(counts)
+    for blank in (label for label, spelled in spelling.items() if spelled == ""):
+        raise ValueError(
+            f"{next(_places(parts, blank))}: the label is empty. Label that row or delete it."
+        )
+    _rename(parts, spelling)
+    merged: Counter[Any] = Counter()
+    for label, n in counts.items():
+        merged[spelling[label]] += n
+    _report_lookalikes(merged, parts, request)
+
+    labels, names = sorted(merged), _given_names(parts, request)
+    if names is not None:
+        _rename(parts, _resolve(labels, names, parts))
+    elif task == "multilabel":
+        names = _matrix_names(labels, parts)
+    elif labels and isinstance(labels[0], str):
+        names = labels
+    if task != "multilabel":
+        return {name: part.y for name, part in parts.items()}, names
+    if names is None or len(names) < 2:
+        raise ValueError(f"Multi-label data needs two or more labels, but has only {names}.")
+    return {name: _indicators(part.y, names) for name, part in parts.items()}, names

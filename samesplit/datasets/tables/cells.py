@@ -1,0 +1,62 @@
+"""Cells that hold more than one value."""
+
+import ast
+import json
+import re
+import warnings
+from collections import Counter
+from typing import Any
+
+from samesplit.tasks.inputs import is_missing
+
+_ITEM = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|-?\d{1,18}+"""
+# JSON, Python's notation, or NumPy's, which has no commas.
+_LIST = re.compile(rf"\s*\[\s*+(?:(?:{_ITEM})[\s,]*+)*+\]\s*")
+LABEL_SEPARATORS = "|;,"
+
+
+def is_blank(cell: Any) -> bool:
+    return not cell.strip() if isinstance(cell, str) else is_missing(cell)
+
+
+def _parse_item(item: str) -> Any:
+    if item[0] not in "'\"":
+        return int(item)
+    if "\\" not in item:
+        return item[1:-1]
+    try:
+        return json.loads(item)
+    except ValueError:
+        with warnings.catch_warnings(action="ignore"):  # of escapes that Python does not know
+            return ast.literal_eval(item)
+
+
+def parse_lists(cells: list[Any]) -> list[Any]:
+    """A column of lists that was saved as text, as lists again. Any other column as it is."""
+    if not all(isinstance(cell, str) and _LIST.fullmatch(cell) for cell in cells):
+        return cells
+    try:
+        return [list(map(_parse_item, re.findall(_ITEM, cell))) for cell in cells]
+    except (SyntaxError, ValueError):
+        return cells
+
+
+def split_labels(cell: Any, sep: str | None) -> list[Any]:
+    if isinstance(cell, list):
+        return cell
+    if is_blank(cell):
+        return []
+    if not isinstance(cell, str):
+        return [cell]
+    return [label for label in cell.split(sep) if label.strip()] if sep else [cell]
+
+
+def combining_separator(distinct: set[str]) -> str | None:
+    """A separator whose parts turn up in other cells too, as combined labels do."""
+    for sep in LABEL_SEPARATORS:
+        combinations = {frozenset(map(str.strip, split_labels(cell, sep))) for cell in distinct}
+        n_cells = Counter(label for labels in combinations for label in labels)
+        combined = {label for labels in combinations if len(labels) > 1 for label in labels}
+        if sum(n_cells[label] > 1 for label in combined) > len(combined) / 2:
+            return sep
+    return None

@@ -1,0 +1,149 @@
+"""From a table to the examples of whichever task it holds."""
+
+from typing import Any
+
+from samesplit.datasets import limits
+from samesplit.datasets.answers import collect_questions
+from samesplit.datasets.examples import Examples, checked
+from samesplit.datasets.options import Request
+from samesplit.datasets.tables import cells, columns, names, questions, texts, word_rows
+from samesplit.datasets.tables.table import Table
+
+_TRUTH = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
+
+
+def _indicator_labels(table: Table, positions: list[int]) -> list[list[str]]:
+    y: list[list[str]] = [[] for _ in table.numbers]
+    for position in positions:
+        for row, cell in enumerate(table.column(position)):
+            is_set = _TRUTH.get("" if cells.is_blank(cell) else str(cell).strip().lower())
+            if is_set is None:
+                raise ValueError(
+                    f"{table.sources[row]}: column {table.listed([position])} holds {cell!r:.40}, "
+                    "but when label= names several columns, each holds 0 or 1."
+                )
+            if is_set:
+                y[row].append(table.names[position])
+    return y
+
+
+def _is_matrix(gold: list[Any]) -> bool:
+    """Whether lists are rows of 0 and 1, rather than the numbers of labels."""
+    if not all(isinstance(row, list) and len(row) == len(gold[0]) > 1 for row in gold):
+        return False
+    return all(value in (0, 1) for row in gold for value in row)
+
+
+def _label_lists(table: Table, gold: list[Any], sep: str | None) -> list[list[Any]]:
+    if _is_matrix(gold):
+        return [[i for i, is_set in enumerate(row) if is_set] for row in gold]
+    y = [cells.split_labels(cell, sep) for cell in gold]
+    for labels, source in zip(y, table.sources, strict=True):
+        for label in labels:
+            if not (isinstance(label, str | int) or (type(label) is float and label.is_integer())):
+                raise ValueError(f"{source}: a label is a string or an integer, not {label!r:.60}.")
+    return y
+
+
+def _label_separator(table: Table, position: int, request: Request) -> str | None:
+    """The separator of several labels in a cell, where the table holds such cells."""
+    if sep := request.option("label_sep") or request.settled.get("label_sep"):
+        return sep
+    gold = table.column(position)
+    distinct = {cell for cell in gold if isinstance(cell, str)}
+    if request.task is None and len(distinct) > limits.MAX_CLASSES:
+        return None
+    sep = cells.combining_separator(distinct)
+    is_plural = names.plain_name(table.names[position]) in names.PLURAL_LABELS
+    if request.task == "multilabel":
+        sep = sep or next((s for s in cells.LABEL_SEPARATORS if s in "".join(distinct)), None)
+    elif sep and not is_plural and all(cell.count(sep) < 2 for cell in distinct):
+        row = next(i for i, cell in enumerate(gold) if sep in str(cell))
+        raise ValueError(
+            f"{table.sources[row]}: {gold[row]!r:.40} could be one label or two. Pass "
+            f"task='classification', or task='multilabel' with label_sep={sep!r}."
+        )
+    if sep and request.task is None:
+        request.note(
+            f"Labels are split at {sep!r}, which makes the task multi-label; "
+            "task='classification' keeps each cell whole."
+        )
+    request.settled["label_sep"] = sep
+    return sep
+
+
+def _are_parallel(X: list[Any], gold: list[Any]) -> bool:
+    """Whether each text has as many words as its gold has tags, and not by chance."""
+    lengths = set()
+    for text, tags in zip(X, gold, strict=True):
+        if not isinstance(text, str) or not isinstance(tags, str | list):
+            return False
+        lengths.add(length := len(text.split()))
+        if length != len(tags.split() if isinstance(tags, str) else tags):
+            return False
+    return len(lengths) > 1 and max(lengths) > 2
+
+
+def _infer_task(table: Table, X: list[Any], gold: list[Any], label: int, request: Request) -> str:
+    if isinstance(X[0], list) or _are_parallel(X, gold):
+        return "tagging"
+    if not any(isinstance(cell, list) for cell in gold):
+        return "multilabel" if _label_separator(table, label, request) else "classification"
+    # One row that is off should be reported as a bad row, not turn words into labels.
+    joins = (
+        isinstance(p, list) and "".join(map(str, p)) == x for x, p in zip(X, gold, strict=True)
+    )
+    return "segmentation" if sum(joins) > len(X) / 2 else "multilabel"
+
+
+def _groups(table: Table, position: int | None) -> list[Any] | None:
+    if position is None:
+        return None
+    groups = [g.strip() if isinstance(g, str) else g for g in table.column(position)]
+    for group, source in zip(groups, table.sources, strict=True):
+        if cells.is_blank(group) or isinstance(group, list | dict):
+            raise ValueError(f"{source}: the group is {group!r:.40}, but every row needs a name.")
+    return groups
+
+
+def read_table(table: Table, request: Request) -> Examples:
+    group = columns.by_option_or_name(table, request, "group", ())
+    groups = _groups(table, group)
+    if questions.holds_questions(table, request):
+        return collect_questions(questions.labelled_questions(table, request, groups), request)
+
+    taken = [*columns.by_option(table, request, "label"), *([] if group is None else [group])]
+    text = texts.text_columns(table, request, taken)
+    X = texts.read_texts(table, text, request)
+    has_words = request.task == "tagging" or table.positions(names.WORDS[0] | names.WORD[0]) == text
+    tiers = names.TAGS + names.LABEL if has_words else names.LABEL + names.TAGS
+    tiers = names.PIECES + tiers if request.task == "segmentation" else tiers + names.PIECES
+    label = columns.choose(table, request, "label", tiers, [*text, *taken])
+    if set(label) & set(text):
+        raise ValueError(f"{table.name}: text= and label= are both column {table.listed(text)}.")
+    if request.peek("text") is None and not has_words:
+        columns.note_unused_text(table, request, [*text, *label, *taken])
+    if len(label) > 1:
+        label_names = [table.names[i] for i in label]
+        y = _indicator_labels(table, label)
+        return Examples("multilabel", X, y, table.sources, groups, label_names)
+
+    gold = cells.parse_lists(table.column(label[0]))
+    if word_rows.holds_word_rows(table, text, X, gold, request):
+        return checked(word_rows.read_word_rows(table, [*text, *label], X, gold, groups))
+    if isinstance(gold[0], list):
+        X = cells.parse_lists(X)
+    task = request.task or _infer_task(table, X, gold, label[0], request)
+    class_names = table.class_names.get(table.names[label[0]])
+    examples = Examples(task, X, gold, table.sources, groups, class_names)
+    if task == "multilabel":
+        examples.y = _label_lists(table, gold, _label_separator(table, label[0], request))
+        if _is_matrix(gold) and not class_names:
+            examples.label_names = list(map(str, range(len(gold[0]))))
+        texts.check_texts(X, table)
+        return examples
+    if task == "tagging":
+        examples.X, examples.y = (
+            [c.split() if isinstance(c, str) else c for c in column] for column in (X, gold)
+        )
+    return checked(examples)

@@ -1,0 +1,90 @@
+"""Tables of question, context and answer."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from samesplit.datasets.answers import Question
+from samesplit.datasets.examples import counted
+from samesplit.datasets.options import Request
+from samesplit.datasets.tables import cells, columns, names, texts
+from samesplit.datasets.tables.table import Table
+from samesplit.tasks.qa import Answer
+
+
+def holds_questions(table: Table, request: Request) -> bool:
+    if request.task is not None:
+        return request.task == "qa"
+    if request.peek("question") is not None or request.peek("context") is not None:
+        return True
+    roles = (names.QUESTION, names.CONTEXT, names.ANSWER)
+    has_all = all(table.positions(frozenset().union(*tiers)) for tiers in roles)
+    return has_all and request.peek("text") is None
+
+
+def _required(table: Table, request: Request, option: str, tiers: names.Tiers) -> list[Any]:
+    position = columns.by_option_or_name(table, request, option, tiers)
+    if position is None:
+        raise ValueError(
+            f"{table.name} has no column called {min(tiers[0])}, only "
+            f"{table.listed(range(len(table.names)))}. Name the one to use with {option}=."
+        )
+    return table.column(position)
+
+
+def question_pairs(table: Table, request: Request) -> list[tuple[str, str]]:
+    questions = _required(table, request, "question", names.QUESTION)
+    contexts = _required(table, request, "context", names.CONTEXT + names.TEXT)
+    texts.check_texts(questions, table, "question")
+    texts.check_texts(contexts, table, "context")
+    return list(zip(questions, contexts, strict=True))
+
+
+def _start(value: Any, source: str) -> int | None:
+    if type(value) is int:
+        return None if value == -1 else value
+    if cells.is_blank(value):
+        return None
+    if not (number := re.fullmatch(r"(\d{1,12}|-1)(\.0*)?", str(value).strip())):
+        raise ValueError(f"{source}: answer_start is {value!r:.40}, not a whole number.")
+    return _start(int(number[1]), source)
+
+
+def read_answers(gold: Any, start: Any, source: str) -> list[Answer]:
+    """Answers from a text, a record, a list of either, or a record of lists."""
+    if isinstance(gold, dict):
+        if "text" not in gold:
+            raise ValueError(f"{source}: the answer {gold!r:.60} has no 'text'.")
+        gold, start = gold["text"], gold.get("answer_start", gold.get("start"))
+    if not isinstance(gold, str):
+        if isinstance(gold, Answer):
+            return [gold]
+        gold, start = (v.tolist() if hasattr(v, "tolist") else v for v in (gold, start))
+        if isinstance(gold, list):
+            starts = start if isinstance(start, list) else [start][: len(gold)]
+            starts = starts + [None] * (len(gold) - len(starts))
+            pairs = zip(gold, starts, strict=False)
+            return [answer for item, at in pairs for answer in read_answers(item, at, source)]
+    if cells.is_blank(gold):
+        return []
+    at = _start(start, source)
+    return [Answer(str(gold).strip() if at is None else str(gold), at)]
+
+
+def labelled_questions(
+    table: Table, request: Request, groups: list[Any] | None
+) -> Iterator[Question]:
+    pairs, nothing = question_pairs(table, request), [None] * len(table.numbers)
+    gold = cells.parse_lists(_required(table, request, "label", names.ANSWER))
+    start = columns.by_name(table, names.ANSWER_START, "answer_start")
+    starts = nothing if start is None else cells.parse_lists(table.column(start))
+    if groups is None and (title := columns.by_name(table, names.TITLE, "group")) is not None:
+        groups = [None if cells.is_blank(cell) else str(cell) for cell in table.column(title)]
+    if n_blank := sum(map(cells.is_blank, gold)):
+        request.note(
+            f"{table.name} has {counted(n_blank, 'question')} with an empty answer, which means "
+            "that the context does not answer it."
+        )
+    rows = zip(table.sources, pairs, gold, starts, groups or nothing, strict=True)
+    for source, (question, context), answers, at, group in rows:
+        yield Question(source, question, context, read_answers(answers, at, source), group)

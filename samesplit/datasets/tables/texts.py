@@ -1,0 +1,53 @@
+"""The input side of a table: its texts, or its sentences of words."""
+
+from collections.abc import Collection
+from typing import Any
+
+from samesplit.datasets import limits
+from samesplit.datasets.files import plain_newlines
+from samesplit.datasets.options import Request
+from samesplit.datasets.tables import cells, columns, names
+from samesplit.datasets.tables.table import Table
+
+
+def _wants_words(table: Table, request: Request) -> bool:
+    """A table with both a text and its words is about the words if it also has their tags."""
+    if request.task is not None:
+        return request.task == "tagging"
+    if table.positions(names.WORD[0]):
+        return bool(table.positions(frozenset().union(*names.SENTENCE_ID)))
+    tag_columns = table.positions(frozenset().union(*names.TAGS))
+    return any(isinstance(cells.parse_lists(table.column(i)[:1])[0], list) for i in tag_columns)
+
+
+def text_columns(table: Table, request: Request, taken: Collection[int] = ()) -> list[int]:
+    words = names.WORDS + names.WORD
+    tiers = words + names.TEXT if _wants_words(table, request) else names.TEXT + words
+    return columns.choose(table, request, "text", tiers, taken)
+
+
+def check_texts(texts: list[Any], table: Table, role: str = "text") -> None:
+    if set(map(type, texts)) <= {str}:
+        limits.check_text_lengths(texts, table.sources)
+        return
+    for text, source in zip(texts, table.sources, strict=True):
+        if not isinstance(text, str):
+            fault = "is missing" if cells.is_blank(text) else f"is not a string: {text!r:.40}"
+            raise ValueError(
+                f"{source}: the {role} {fault}. Correct it, or choose the column with {role}=."
+            )
+
+
+def read_texts(table: Table, positions: list[int], request: Request) -> list[Any]:
+    """One column's texts or lists of words, or the texts of several columns joined."""
+    texts = table.column(positions[0])
+    if len(positions) > 1:
+        rows = zip(*map(table.column, positions), strict=True)
+        texts = [" ".join(str(cell) for cell in row if not cells.is_blank(cell)) for row in rows]
+    if isinstance(texts[0], list) and request.task in (None, "tagging"):
+        return texts
+    check_texts(texts, table)
+    if not table.has_lines or request.task == "segmentation":
+        return texts
+    # A line break inside quotes changes along with the file's line ends.
+    return [plain_newlines(text) if "\r" in text else text for text in texts]

@@ -1,0 +1,72 @@
+"""Tables with one word a row, whose sentences are marked by an id or by blank rows."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+from samesplit.datasets.examples import Examples
+from samesplit.datasets.options import Request
+from samesplit.datasets.tables import cells, columns, names
+from samesplit.datasets.tables.table import Table
+
+_CHUNK_TAG = re.compile(r"O|[BIESLU]-\S+")
+
+
+def look_like_chunk_tags(tags: Iterable[Any]) -> bool:
+    found = [str(tag).strip() for tag in tags]
+    matching = [tag for tag in found if _CHUNK_TAG.fullmatch(tag)]
+    return len(matching) > 0.9 * len(found) and set(matching) != {"O"}
+
+
+def _sentence_column(table: Table, taken: Collection[int]) -> int | None:
+    return columns.by_name(table, names.SENTENCE_ID, "sentence", taken)
+
+
+def holds_word_rows(
+    table: Table, text: list[int], X: list[Any], gold: list[Any], request: Request
+) -> bool:
+    """`gold` is empty when there are no tags to go by."""
+    if request.task not in (None, "tagging") or not isinstance(X[0], str):
+        return False
+    if any(isinstance(tags, list) for tags in gold[:1]):
+        return False
+    if sum(len(word.split()) > 1 for word in X[:1000]) > len(X[:1000]) / 20:
+        return False
+    is_named_word = text[0] in table.positions(names.WORD[0])
+    if is_named_word and (request.task == "tagging" or _sentence_column(table, text) is not None):
+        return True
+    return bool(gold) and (request.task == "tagging" or look_like_chunk_tags(gold[:1000]))
+
+
+def sentence_numbers(tables: Iterable[tuple[Table, list[int]]]) -> Iterator[tuple[int, Table, int]]:
+    """Each row as (sentence, table, row), from the pieces of a table and their taken columns."""
+    sentence, last_id, last_number = 0, None, None
+    for table, taken in tables:
+        position = _sentence_column(table, taken)
+        for row, number in enumerate(table.numbers):
+            if position is None:
+                sentence += number - 1 != last_number
+            # Often only a sentence's first row carries its id.
+            elif not cells.is_blank(cell := table.column(position)[row]):
+                sentence += cell != last_id
+                last_id = cell
+            last_number = number
+            yield sentence, table, row
+
+
+def read_word_rows(
+    table: Table, taken: list[int], words: list[str], tags: list[Any], groups: list[Any] | None
+) -> Examples:
+    examples, first_rows = Examples("tagging"), []
+    for _, sentence in groupby(sentence_numbers([(table, taken)]), key=lambda item: item[0]):
+        rows = [row for _, _, row in sentence]
+        examples.add([words[i] for i in rows], [tags[i] for i in rows], table.sources[rows[0]])
+        first_rows.append(rows[0])
+    if len(first_rows) == 1 and len(words) > 200:
+        raise ValueError(
+            f"{table.name} has a word a row, but nothing shows where sentences end. Add a column "
+            "called sentence_id, or a blank row after each sentence."
+        )
+    examples.groups = None if groups is None else [groups[i] for i in first_rows]
+    return examples
