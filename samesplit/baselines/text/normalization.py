@@ -1,0 +1,36 @@
+"""The form in which default models read text, and the way back to the text as it was typed."""
+
+from unicodedata import combining, normalize
+
+import numpy as np
+
+from samesplit.baselines.text.spans import Offsets, Spans, bounds_of, encode
+
+
+def fold(text: str) -> str:
+    """Lower case, with one spelling for composed and decomposed, wide and narrow characters."""
+    return normalize("NFKC", text).lower()
+
+
+def original_places(text: str, folded: Spans) -> tuple[Offsets, Offsets]:
+    """The starts and ends in `text`, in code points, of stretches of its folded bytes."""
+    pieces = _independent_pieces(text)
+    before, after = bounds_of(pieces), encode(map(fold, pieces))
+    starts = before[after.ends.searchsorted(folded.starts, "right")]
+    return starts, np.maximum(starts, before[after.starts.searchsorted(folded.ends)])
+
+
+def _independent_pieces(text: str) -> list[str]:
+    """The shortest pieces that fold to as many bytes by themselves as they do in the text."""
+    if text.isascii():
+        return list(text)
+    pieces, start = [], 0
+    for at in range(1, len(text)):
+        if combining(normalize("NFKD", text[at])[0]):
+            continue
+        piece, following = text[start:at], text[at]
+        apart = normalize("NFKC", piece) + normalize("NFKC", following)
+        if normalize("NFKC", piece + following) == apart:  # Korean letters, for one, join up
+            pieces.append(piece)
+            start = at
+    return [*pieces, text[start:]]

@@ -1,0 +1,146 @@
+"""Many strings as stretches of one UTF-8 buffer, and the n-grams of such strings.
+
+UTF-8 sorts byte by byte as Python's strings sort, and most words fit in one 64-bit integer.
+Where strings are grouped, `bounds` says how: group `g` is strings `bounds[g]` to `bounds[g + 1]`.
+"""
+
+from collections.abc import Iterable, Sequence, Sized
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesplit.jit import kernel
+
+Bytes = NDArray[np.uint8]
+Offsets = NDArray[np.int64]
+Ids = NDArray[np.int32]
+
+# Every buffer ends with this many spare bytes, so that `read_eight` never reads past it.
+PADDING = 8
+SPACE = ord(" ")
+
+
+class Spans(NamedTuple):
+    """String `i` is `data[starts[i] : ends[i]]`. Strings may overlap."""
+
+    data: Bytes
+    starts: Offsets
+    ends: Offsets
+
+    def take(self, which: Any) -> "Spans":
+        return Spans(self.data, self.starts[which], self.ends[which])
+
+
+def bounds_of(groups: Sequence[Sized]) -> Offsets:
+    """Where each group starts when all are laid end to end, and where the last one ends."""
+    return np.fromiter(accumulate(map(len, groups), initial=0), np.int64, len(groups) + 1)
+
+
+def encode(strings: Iterable[str]) -> Spans:
+    """The strings, end to end in a new buffer."""
+    encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
+    offsets = bounds_of(encoded)
+    encoded.append(bytes(PADDING))
+    return Spans(np.frombuffer(bytearray().join(encoded), np.uint8), offsets[:-1], offsets[1:])
+
+
+def decode(spans: Spans) -> list[str]:
+    """The strings themselves."""
+    data, starts, ends = pack(spans)
+    raw = data.tobytes()
+    pairs = zip(starts.tolist(), ends.tolist(), strict=True)
+    return [raw[start:end].decode("utf-8", "surrogatepass") for start, end in pairs]
+
+
+def pack(spans: Spans, gap: int = 0) -> Spans:
+    """A copy in a buffer that holds nothing else, with `gap` spaces on each side of a string."""
+    return Spans(*_pack(*spans, gap))
+
+
+def ngrams(units: Spans, bounds: Offsets, low: int, high: int) -> tuple[Spans, Offsets]:
+    """Every run of `low` to `high` neighbouring units of a group, grouped in the same way."""
+    starts, ends, bounds = _ngrams(units.starts, units.ends, bounds, low, high, False)
+    return Spans(units.data, starts, ends), bounds
+
+
+def character_ngrams(
+    strings: Spans, low: int, high: int, keep_short: bool = False
+) -> tuple[Spans, Offsets]:
+    """Every run of `low` to `high` characters, grouped by string.
+
+    With `keep_short`, a string of fewer than `low` characters is its own n-gram.
+    """
+    starts, ends, bounds = _ngrams(*_characters(*strings), low, high, keep_short)
+    return Spans(strings.data, starts, ends), bounds
+
+
+@kernel
+def read_eight(data: Bytes, start: int, end: int) -> np.uint64:
+    """Up to eight bytes of `data[start:end]` as one integer, the first byte lowest."""
+    value = np.uint64(0)
+    for k in range(8):  # compiles to one load
+        value |= np.uint64(data[np.uint64(start) + np.uint64(k)]) << np.uint64(8 * k)
+    # In two steps, because a shift by all 64 bits is undefined.
+    half = np.uint64(4 * min(end - start, 8))
+    return value & ~(~np.uint64(0) << half << half)
+
+
+@kernel
+def _pack(data: Bytes, starts: Offsets, ends: Offsets, gap: int) -> tuple[Bytes, Offsets, Offsets]:
+    new_starts, new_ends = np.empty(len(starts), np.int64), np.empty(len(starts), np.int64)
+    size = gap
+    for i in range(len(starts)):
+        new_starts[i] = size
+        new_ends[i] = size + ends[i] - starts[i]
+        size = new_ends[i] + gap
+    packed = np.empty(size + PADDING, np.uint8)
+    for at in range(len(packed)):
+        packed[at] = SPACE
+    for i in range(len(starts)):
+        source, target = np.uint64(starts[i]), np.uint64(new_starts[i])
+        for k in range(np.uint64(ends[i] - starts[i])):
+            packed[target + k] = data[source + k]
+    return packed, new_starts, new_ends
+
+
+@kernel
+def _characters(data: Bytes, starts: Offsets, ends: Offsets) -> tuple[Offsets, Offsets, Offsets]:
+    size = 1
+    for i in range(len(starts)):
+        size += ends[i] - starts[i]
+    char_starts, char_ends = np.empty(size, np.int64), np.empty(size, np.int64)
+    bounds = np.empty(len(starts) + 1, np.int64)
+    bounds[0] = n = 0
+    for i in range(len(starts)):
+        for at in range(starts[i], ends[i]):
+            char_starts[n] = at
+            n += (data[at] & 0xC0) != 0x80  # a byte 10xxxxxx continues a character
+            char_ends[n - 1] = at + 1
+        bounds[i + 1] = n
+    return char_starts, char_ends, bounds
+
+
+@kernel
+def _ngrams(
+    starts: Offsets, ends: Offsets, bounds: Offsets, low: int, high: int, keep_short: bool
+) -> tuple[Offsets, Offsets, Offsets]:
+    new_bounds = np.empty(len(bounds), np.int64)
+    new_bounds[0] = size = 0
+    for group in range(len(bounds) - 1):
+        length = bounds[group + 1] - bounds[group]
+        for n in range(min(low, length) if keep_short else low, min(high, length) + 1):
+            size += length - n + 1
+        new_bounds[group + 1] = size
+    new_starts, new_ends = np.empty(size, np.int64), np.empty(size, np.int64)
+    at = np.uint64(0)
+    for group in range(len(bounds) - 1):
+        length = bounds[group + 1] - bounds[group]
+        for n in range(min(low, length) if keep_short else low, min(high, length) + 1):
+            first, last = np.uint64(bounds[group]), np.uint64(bounds[group] + n - 1)
+            for k in range(np.uint64(length - n + 1)):
+                new_starts[at + k] = starts[first + k]
+                new_ends[at + k] = ends[last + k]
+            at += np.uint64(length - n + 1)
+    return new_starts, new_ends, new_bounds

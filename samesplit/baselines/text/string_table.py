@@ -1,0 +1,208 @@
+"""A hash table that numbers distinct strings 0, 1, 2... in the order that it meets them."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesplit.baselines.text.buffers import with_room
+from samesplit.baselines.text.spans import (
+    PADDING,
+    Bytes,
+    Ids,
+    Offsets,
+    Spans,
+    decode,
+    encode,
+    pack,
+    read_eight,
+)
+from samesplit.baselines.text.string_order import sorted_order
+from samesplit.jit import kernel
+from samesplit.storable import check_state
+
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 / golden ratio: its multiples spread evenly
+_BATCH = 256
+_HALF = np.uint64(32)
+
+
+class StringTable:
+    """Distinct strings and their ids. Any number of threads may look up, while none adds.
+
+    Examples
+    --------
+    >>> table = StringTable()
+    >>> table.look_up(encode(["tea", "milk", "tea"]), add=True).tolist()
+    [0, 1, 0]
+    >>> table.look_up(encode(["milk", "sugar"])).tolist()
+    [1, -1]
+    """
+
+    def __init__(self, distinct: Spans | None = None) -> None:
+        self._data, _, ends = encode([]) if distinct is None else pack(distinct)
+        self._offsets = np.append(0, ends)
+        self._size = len(ends)
+        self._slots: NDArray[np.uint64] | None = None  # built by the first look-up
+
+    @classmethod
+    def from_terms(cls, terms: Sequence[str]) -> Self:
+        return cls(encode(terms))
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def spans(self) -> Spans:
+        """The strings, by id."""
+        return Spans(self._data, self._offsets[: self._size], self._offsets[1 : self._size + 1])
+
+    def look_up(self, strings: Spans, add: bool = False) -> Ids:
+        """Each string's id. A new string gets the next id with `add`, and -1 without."""
+        ids = np.empty(len(strings.starts), np.int32)
+        slots = self._slots if self._slots is not None else self._build_slots(2 * self._size)
+        done = 0
+        while True:
+            done, size = _look_up(
+                *strings, done, add, ids, slots, self._data, self._offsets, self._size
+            )
+            self._size = size
+            if done == len(ids):
+                return ids
+            slots = self._make_room(int(strings.ends[done] - strings.starts[done]), slots)
+
+    def _make_room(self, n_bytes: int, slots: NDArray[np.uint64]) -> NDArray[np.uint64]:
+        used = int(self._offsets[self._size])
+        self._data = with_room(self._data, used, used + n_bytes + PADDING, 1 << 16)
+        self._offsets = with_room(self._offsets, self._size + 1, self._size + 2, 1 << 13)
+        if 2 * self._size < len(slots):
+            return slots
+        return self._build_slots(max(2 * len(slots), min(8 * len(slots), 1 << 16), 1 << 13))
+
+    def _build_slots(self, at_least: int) -> NDArray[np.uint64]:
+        slots = np.zeros((1 << max(at_least - 1, 1).bit_length(), 2), np.uint64)
+        ids = np.empty(self._size, np.int32)
+        # Adding the strings to an empty table writes each one over itself.
+        _, size = _look_up(*self.spans, 0, True, ids, slots, self._data, self._offsets, 0)
+        check_state(size == self._size, "vocabulary: a term is repeated")
+        self._slots = slots
+        return slots
+
+    def finish(self) -> None:
+        """Free the memory that only look-ups need."""
+        self._slots = None
+
+    def absorb(self, other: Self) -> Ids:
+        """Add the other table's strings, and return their ids here."""
+        return self.look_up(other.spans, add=True)
+
+    def sort(self, ids: NDArray[np.intp]) -> NDArray[np.intp]:
+        """These ids, in the alphabetical order of their strings."""
+        return ids[sorted_order(self.spans.take(ids))]
+
+    def select(self, ids: NDArray[np.intp]) -> Self:
+        """A table of only these strings, numbered in this order."""
+        return type(self)(self.spans.take(ids))
+
+    def names(self, ids: Any = slice(None)) -> list[str]:
+        return decode(self.spans.take(ids))
+
+    def export(self) -> dict[str, Any]:
+        """Plain data for `restore`."""
+        lengths = np.diff(self._offsets[: self._size + 1])
+        return {
+            "bytes": self._data[: self._offsets[self._size]],
+            "lengths": lengths.astype(np.min_scalar_type(lengths.max(initial=0))),
+        }
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        data, lengths = np.asarray(state["bytes"]), np.asarray(state["lengths"])
+        check_state(data.dtype == np.uint8 and data.ndim == 1, "vocabulary text")
+        check_state(
+            lengths.dtype.kind == "u"
+            and lengths.ndim == 1
+            and lengths.max(initial=0) <= len(data)
+            and lengths.sum() == len(data),
+            "term lengths",
+        )
+        table = cls()
+        table._data = np.concatenate([data, np.zeros(PADDING, np.uint8)])
+        table._offsets = np.append(0, np.cumsum(lengths, dtype=np.int64))
+        table._size = len(lengths)
+        return table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.restore, (self.export(),)
+
+
+@kernel
+def _mix(value: np.uint64) -> np.uint64:
+    value *= GOLDEN
+    return (value ^ (value >> _HALF)) * GOLDEN
+
+
+@kernel
+def _look_up(
+    data: Bytes,
+    starts: Offsets,
+    ends: Offsets,
+    first: int,
+    add: bool,
+    ids: Ids,
+    slots: NDArray[np.uint64],
+    stored: Bytes,
+    offsets: Offsets,
+    size: int,
+) -> tuple[int, int]:
+    """Fill `ids[first:]` until the table is full. Return how far it got, and the table's size.
+
+    Open addressing with linear probing, in slots that are at most half full. A slot holds its
+    string's first eight bytes, then `length << 32 | id + 1`, so that a short string is recognised
+    from its slot alone. An empty slot holds zeros.
+    """
+    mask = np.uint64(len(slots) - 1)
+    homes = np.empty(_BATCH, np.int64)
+    for batch in range(first, len(starts), _BATCH):
+        stop = min(batch + _BATCH, len(starts))
+        for i in range(np.uint64(batch), np.uint64(stop)):
+            start, end = starts[i], ends[i]
+            digest = _mix(read_eight(data, start, end) + np.uint64(end - start))
+            for at in range(start + 8, end, 8):
+                digest = _mix(digest ^ read_eight(data, at, end))
+            home = (digest >> _HALF) & mask
+            homes[i - np.uint64(batch)] = home
+            # Reading the slots here, where nothing waits for them, fetches many at once.
+            ids[i] = slots[home, 1]
+
+        for i in range(np.uint64(batch), np.uint64(stop)):
+            start, end = starts[i], ends[i]
+            head, length = read_eight(data, start, end), np.uint64(end - start)
+            slot = np.uint64(homes[i - np.uint64(batch)])
+            while True:
+                tag = slots[slot, 1]
+                found = np.int64(np.uint32(tag)) - 1
+                if found < 0:
+                    break
+                if slots[slot, 0] == head and tag >> _HALF == length:
+                    difference = np.uint64(0)
+                    for at in range(8, end - start, 8):
+                        other = read_eight(stored, offsets[found] + at, offsets[found + 1])
+                        difference |= other ^ read_eight(data, start + at, end)
+                    if not difference:
+                        break
+                slot = (slot + np.uint64(1)) & mask
+
+            if add and found < 0:
+                used = offsets[size]
+                no_slot = 2 * size >= len(slots) or size + 1 >= len(offsets)
+                if no_slot or used + end - start + PADDING > len(stored):
+                    return np.int64(i), size
+                for k in range(length):
+                    stored[np.uint64(used) + k] = data[np.uint64(start) + k]
+                found = size
+                size += 1
+                offsets[size] = used + end - start
+                slots[slot, 0], slots[slot, 1] = head, length << _HALF | np.uint64(size)
+            ids[i] = found
+    return len(starts), size

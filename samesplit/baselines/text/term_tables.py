@@ -1,0 +1,187 @@
+"""The three ways to number a vectorizer's terms. All have the methods of `StringTable`.
+
+`StringTable` holds terms as text. `PhraseTable` holds word n-grams as rows of word ids, which are
+shorter and quicker to compare. `ObjectTable` holds whatever a user's function returns.
+"""
+
+from collections.abc import Hashable, Sequence
+from itertools import chain, repeat
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesplit.baselines.text.spans import (
+    PADDING,
+    Ids,
+    Offsets,
+    Spans,
+    bounds_of,
+    decode,
+    encode,
+    ngrams,
+    pack,
+)
+from samesplit.baselines.text.string_order import sorted_order
+from samesplit.baselines.text.string_table import StringTable
+from samesplit.storable import check_state
+
+_ID_BYTES = 4
+
+
+def _as_strings(word_ids: NDArray[Any], bounds: Offsets, dtype: str = "<i4") -> Spans:
+    """Each group of word ids as a string of four bytes a word."""
+    buffer = np.zeros(len(word_ids) + PADDING // _ID_BYTES, dtype)
+    buffer[: len(word_ids)] = word_ids
+    offsets = _ID_BYTES * bounds
+    return Spans(buffer.view(np.uint8), offsets[:-1], offsets[1:])
+
+
+def _as_word_ids(packed: Spans) -> tuple[Ids, Offsets]:
+    """The reverse of `_as_strings`."""
+    bounds = np.append(0, packed.ends // _ID_BYTES)
+    return packed.data[: _ID_BYTES * bounds[-1]].view("<i4"), bounds
+
+
+class PhraseTable:
+    """Word n-grams, for words that hold no space and nothing that sorts before a space.
+
+    Only for such words does a row of words sort as the words joined by spaces do.
+    """
+
+    def __init__(self, words: StringTable | None = None, phrases: StringTable | None = None):
+        self._words = words or StringTable()
+        self._phrases = phrases or StringTable()
+
+    @classmethod
+    def from_terms(cls, terms: Sequence[str]) -> Self:
+        words, phrases = StringTable(), [term.split(" ") for term in terms]
+        word_ids = words.look_up(encode(chain.from_iterable(phrases)), add=True)
+        return cls(words, StringTable(_as_strings(word_ids, bounds_of(phrases))))
+
+    def __len__(self) -> int:
+        return len(self._phrases)
+
+    def look_up(
+        self, words: Spans, bounds: Offsets, low: int, high: int, add: bool = False
+    ) -> tuple[Ids, Offsets]:
+        """The ids of the n-grams in each group of words, in the order that `ngrams` gives."""
+        word_ids = self._words.look_up(words, add)
+        phrases, bounds = ngrams(
+            _as_strings(word_ids, np.arange(len(word_ids) + 1)), bounds, low, high
+        )
+        return self._phrases.look_up(phrases, add), bounds
+
+    def finish(self) -> None:
+        self._words.finish()
+        self._phrases.finish()
+
+    def absorb(self, other: Self) -> Ids:
+        word_ids, bounds = _as_word_ids(other._phrases.spans)
+        word_ids = self._words.absorb(other._words)[word_ids]
+        return self._phrases.look_up(_as_strings(word_ids, bounds), add=True)
+
+    def sort(self, ids: NDArray[np.intp]) -> NDArray[np.intp]:
+        ranks = np.empty(len(self._words), np.int32)
+        ranks[sorted_order(self._words.spans)] = np.arange(1, len(ranks) + 1)
+        word_ids, bounds = _as_word_ids(self._phrases.spans)
+        # Integers with their highest byte first sort as strings of bytes do.
+        return ids[sorted_order(_as_strings(ranks[word_ids], bounds, ">i4").take(ids))]
+
+    def select(self, ids: NDArray[np.intp]) -> Self:
+        phrases = self._phrases.select(ids)
+        word_ids, _ = _as_word_ids(phrases.spans)
+        is_used = np.zeros(len(self._words), np.bool_)
+        is_used[word_ids] = True
+        # Sorted, since the order of first use would give away how the first text reads.
+        used = self._words.sort(np.flatnonzero(is_used))
+        new_ids = np.empty(len(self._words), np.int32)
+        new_ids[used] = np.arange(len(used))
+        word_ids[:] = new_ids[word_ids]
+        return type(self)(self._words.select(used), phrases)
+
+    def names(self, ids: Any = slice(None)) -> list[str]:
+        word_ids, bounds = _as_word_ids(pack(self._phrases.spans.take(ids)))
+        data, starts, ends = pack(self._words.spans.take(word_ids), gap=1)
+        return decode(Spans(data, starts[bounds[:-1]], ends[bounds[1:] - 1]))
+
+    def export(self) -> dict[str, Any]:
+        return {"words": self._words.export(), "phrases": self._phrases.export()}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        words, phrases = StringTable.restore(state["words"]), StringTable.restore(state["phrases"])
+        lengths = np.asarray(state["phrases"]["lengths"])
+        check_state(lengths.all() and not (lengths % _ID_BYTES).any(), "phrase lengths")
+        word_ids, _ = _as_word_ids(phrases.spans)
+        check_state(((word_ids >= 0) & (word_ids < len(words))).all(), "words of phrases")
+        return cls(words, phrases)
+
+
+class _Numbering(dict[Hashable, int]):
+    def __missing__(self, term: Hashable) -> int:
+        self[term] = len(self)
+        return len(self) - 1
+
+
+class ObjectTable:
+    """Terms that are Python objects already: strings, or anything that can be hashed and sorted."""
+
+    def __init__(self, terms: Sequence[Hashable] = ()) -> None:
+        self._ids = _Numbering(zip(terms, range(len(terms)), strict=True))
+        self._terms: list[Any] = []
+
+    @classmethod
+    def from_terms(cls, terms: Sequence[Hashable]) -> Self:
+        return cls(terms)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def look_up(self, terms: Sequence[Hashable], add: bool = False) -> Ids:
+        ids = map(self._ids.__getitem__, terms) if add else map(self._ids.get, terms, repeat(-1))
+        return np.fromiter(ids, np.int32, len(terms))
+
+    def finish(self) -> None:
+        pass
+
+    def absorb(self, other: Self) -> Ids:
+        return self.look_up(other.names(), add=True)
+
+    def sort(self, ids: NDArray[np.intp]) -> NDArray[np.intp]:
+        return np.array(sorted(ids.tolist(), key=self.names().__getitem__), np.intp)
+
+    def select(self, ids: NDArray[np.intp]) -> Self:
+        return type(self)(self.names(ids))
+
+    def names(self, ids: Any = slice(None)) -> list[Any]:
+        if len(self._terms) != len(self._ids):
+            self._terms = list(self._ids)
+        return self._terms[ids] if isinstance(ids, slice) else [self._terms[i] for i in ids]
+
+    def export(self) -> dict[str, Any]:
+        return {"terms": self.names()}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> Self:
+        table = cls(state["terms"])
+        check_state(len(table) == len(state["terms"]), "vocabulary: a term is repeated")
+        return table
+
+
+TermTable = StringTable | PhraseTable | ObjectTable
+_KINDS: dict[str, type[TermTable]] = {
+    "strings": StringTable,
+    "phrases": PhraseTable,
+    "objects": ObjectTable,
+}
+
+
+def export_table(table: TermTable) -> dict[str, Any]:
+    """Plain data for `restore_table`."""
+    return {"kind": next(name for name in _KINDS if type(table) is _KINDS[name]), **table.export()}
+
+
+def restore_table(state: dict[str, Any]) -> TermTable:
+    check_state(state["kind"] in _KINDS, "kind of vocabulary")
+    return _KINDS[state["kind"]].restore(state)

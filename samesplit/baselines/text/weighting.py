@@ -1,0 +1,95 @@
+"""Turns counts into TF-IDF or BM25 weights, in place."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from samesplit.baselines.text.counts import Counts
+from samesplit.baselines.text.spans import Ids, Offsets
+from samesplit.jit import kernel, map_in_threads
+
+WEIGHTINGS = ("tfidf", "textbook", "smoothed", "bm25")
+_POWERS = {None: 0, "l1": 1, "l2": 2}
+
+
+def inverse_frequencies(
+    frequencies: Ids, n: int, dtype: DTypeLike, weighting: str = "tfidf", smooth: bool = True
+) -> NDArray[Any]:
+    """The idf of terms that are in `frequencies` of `n` documents. Only "tfidf" reads `smooth`."""
+    df = frequencies.astype(dtype)
+    if weighting == "bm25":
+        return np.log1p((n - df + 0.5) / (df + 0.5))
+    if weighting == "textbook":  # a fixed vocabulary may have terms that no document has
+        return np.log(n / np.maximum(df, 1))
+    if weighting == "smoothed":
+        return np.log((n + 1) / (df + 1))
+    return np.log((n + int(smooth)) / (df + int(smooth))) + 1
+
+
+class Saturation(NamedTuple):
+    """BM25's term frequency: tf (k1 + 1) / (tf + k1 (1 - b + b length / mean_length))."""
+
+    k1: float
+    b: float
+    mean_length: float
+
+    def apply(self, tf: NDArray[Any], bounds: Offsets) -> None:
+        lengths = np.diff(np.append(0, np.cumsum(tf, dtype=np.float64))[bounds - bounds[0]])
+        damping = self.k1 * (1 - self.b + self.b * lengths / self.mean_length)
+        tf *= (self.k1 + 1) / (tf + np.repeat(damping, np.diff(bounds)))
+
+
+def weigh(
+    counts: Counts,
+    *,
+    binary: bool,
+    sublinear: bool,
+    idf: NDArray[Any] | None,
+    norm: str | None,
+    block_weights: tuple[float, ...] = (1.0,),
+    saturation: Saturation | None = None,
+    n_jobs: int | None = None,
+) -> None:
+    """Set each entry to tf * idf, then scale each block of each row to its weight in `norm`."""
+    data = counts.data
+    factors = data[:0] if idf is None else idf
+    weights = np.array(block_weights, np.float64)
+
+    def weigh_batch(bounds: Offsets) -> None:
+        tf = data[bounds[0] : bounds[-1]]
+        if binary:
+            tf.fill(1)
+        if saturation:
+            saturation.apply(tf, bounds)
+        elif sublinear and not binary:
+            np.log(tf, out=tf)
+            tf += 1
+        _scale(data, counts.indices, bounds, factors, _POWERS[norm], weights)
+
+    map_in_threads(weigh_batch, counts.batches(), n_jobs)
+
+
+@kernel(fastmath={"reassoc"})
+def _scale(
+    data: NDArray[Any],
+    indices: Ids,
+    bounds: Offsets,
+    idf: NDArray[Any],
+    power: int,
+    block_weights: NDArray[np.float64],
+) -> None:
+    if len(idf):
+        for k in range(np.uint64(bounds[0]), np.uint64(bounds[-1])):
+            data[k] *= idf[np.uint32(indices[k])]
+    for segment in range(len(bounds) - 1):
+        start, end = np.uint64(bounds[segment]), np.uint64(bounds[segment + 1])
+        total = 0.0
+        if power:
+            for k in range(start, end):
+                value = np.float64(data[k])
+                total += value * value if power == 2 else abs(value)
+        length = np.sqrt(total) if power == 2 else total
+        factor = block_weights[segment % len(block_weights)] / (length if length else 1.0)
+        for k in range(start, end):
+            data[k] *= factor
