@@ -1,0 +1,1 @@
+"""Word segmenters for scripts that are written without spaces."""
