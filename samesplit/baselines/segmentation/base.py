@@ -13,16 +13,15 @@ from samesplit.baselines.segmentation.characters import Classes, Codes
 from samesplit.baselines.segmentation.rules import (
     CUT,
     JOIN,
-    N_KINDS,
     OPEN,
     apply_rules,
+    check_rules,
     no_rules,
     rules_that_hold,
 )
 from samesplit.baselines.segmentation.stream import Flags, Stream
 from samesplit.baselines.segmentation.trie import ROOT, Trie, child, letter_of, word_trie
 from samesplit.jit import kernel
-from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.estimator import TaskEstimator
 from samesplit.tasks.inputs import as_texts, ragged
@@ -85,9 +84,8 @@ class Segmenter(TaskEstimator):
 
     def restore_state(self, state: dict[str, Any]) -> None:
         super().restore_state(state)
-        rules = state.get("rules_")
-        check_state(isinstance(rules, np.ndarray) and rules.dtype == np.uint8, "rules")
-        check_state(self.rules_.shape == (N_KINDS, N_KINDS) and self.rules_.max() <= OPEN, "rules")
+        if state:
+            self.rules_ = check_rules(state.get("rules_"))
 
     def _cuts(self, stream: Stream, gaps: Classes) -> Flags:
         """Whether to cut at each gap, in keeping with those that are not OPEN."""

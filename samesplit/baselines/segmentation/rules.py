@@ -5,11 +5,14 @@ kinds has a customary rule, such as "cut between a letter and a bracket", which 
 gold contradicts it. Where it does, the model learns that pair from the gold.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from samesplit.baselines.segmentation.characters import CharacterClasses, Classes, Codes
 from samesplit.jit import kernel
+from samesplit.storable import check_state
 
 # The verdict on a gap. An OPEN gap is for the model to decide.
 JOIN, CUT, OPEN = 0, 1, 2
@@ -95,3 +98,12 @@ def apply_rules(rules: Classes, kinds: Classes, starts: NDArray[np.bool_], insid
         verdict = rules[kinds[i - 1], kinds[i]]
         gaps[i] = verdict if starts[i] else inside
     return gaps
+
+
+def check_rules(table: Any) -> Classes:
+    """A loaded table of rules, as `apply_rules` needs it."""
+    rules = np.asarray(table)
+    check_state(
+        rules.shape == (N_KINDS, N_KINDS) and np.isin(rules, (JOIN, CUT, OPEN)).all(), "rules"
+    )
+    return rules.astype(np.uint8)
