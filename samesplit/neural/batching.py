@@ -41,6 +41,12 @@ def budget_batches(lengths: Sequence[int], max_tokens: int) -> list[Rows]:
     return batches
 
 
+def mean_of_parts(outputs: Sequence[NDArray[Any]], counts: Sequence[int]) -> NDArray[np.float32]:
+    """Each example's mean output, where example i was cut into the next `counts[i]` items."""
+    starts = np.cumsum(counts) - counts
+    return np.add.reduceat(np.array(outputs), starts) / np.array(counts, dtype=np.float32)[:, None]
+
+
 def pad(rows: Sequence[Any], value: int = 0) -> torch.Tensor:
     """Integer sequences as one `[rows, longest]` tensor, at least one wide."""
     padded = np.full((len(rows), max([1, *map(len, rows)])), value, dtype=np.int64)

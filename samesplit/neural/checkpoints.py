@@ -7,6 +7,8 @@ from typing import Any
 
 import torch
 
+from samesplit.files import replacing
+
 SECONDS_BETWEEN_SAVES = 600
 
 
@@ -22,13 +24,8 @@ class Checkpoint:
         return time.monotonic() - self.saved_at >= SECONDS_BETWEEN_SAVES
 
     def save(self, state: dict[str, Any]) -> None:
-        """Replace the file in one move, so that a kill leaves the last one whole."""
-        partial = self.path.with_suffix(".partial")
-        with partial.open("wb") as file:
-            torch.save({**state, "fingerprint": self.fingerprint}, file)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(self.path)
+        with replacing(self.path) as partial:
+            torch.save({**state, "fingerprint": self.fingerprint}, partial)
         self.saved_at = time.monotonic()
 
     def load(self) -> dict[str, Any] | None:

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -9,8 +10,10 @@ from torch import nn
 from torch.nn import functional
 
 from samesplit.neural.devices import Batch
-from samesplit.neural.packing import block_mask
+from samesplit.neural.dropout import use_cheap_dropout
+from samesplit.neural.packing import block_mask, collate_windows
 from samesplit.neural.pretrained import first_position
+from samesplit.neural.windows import Window
 
 # These take a mask per pair of pieces and explicit positions, and their layers can be called alone.
 KNOWN_FAMILIES = {
@@ -48,15 +51,18 @@ def _attention_mask(config: Any, segments: torch.Tensor) -> Any:
 
 
 class Encoder(nn.Module):
-    """From the rows of `collate_windows` to a state for each piece, `[rows, width, hidden]`."""
+    """From rows of pieces to a state for each piece, `[rows, width, hidden]`."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, pack: bool = True) -> None:
         super().__init__()
         self.model, self.config = model, model.config
         self.width, self.n_layers = self.config.hidden_size, self.config.num_hidden_layers
         self.is_known = self.config.model_type in KNOWN_FAMILIES and not getattr(
             self.config, "is_decoder", False
         )
+        self.packs = pack and self.is_known
+        if self.packs:
+            use_cheap_dropout(model)
         self.pad_id = getattr(self.config, "pad_token_id", None) or 0
         self.first_position = first_position(model)
         self.takes_types = "token_type_ids" in inspect.signature(model.forward).parameters
@@ -68,6 +74,12 @@ class Encoder(nn.Module):
 
     def layers(self) -> nn.ModuleList:
         return next(m for m in self.model.modules() if isinstance(m, nn.ModuleList))
+
+    def check_layer(self, layer: int | None) -> int:
+        """The number of the layer to read, which by default is the last."""
+        if layer is not None and layer not in range(self.n_layers + 1):
+            raise ValueError(f"read_layer={layer!r}, but the encoder has 0 to {self.n_layers}.")
+        return self.n_layers if layer is None else layer
 
     def stop_at(self, layer: int) -> None:
         """Give the output of this layer (0 for the embeddings) in place of the last one's."""
@@ -95,11 +107,16 @@ class Encoder(nn.Module):
     def train(self, mode: bool = True) -> "Encoder":
         return super().train(mode and not self.is_frozen)  # frozen states have no dropout
 
+    def collate(self, windows: Sequence[Window]) -> Batch:
+        """The input of `forward`. A GPU likes few shapes, and aligned ones."""
+        on_gpu = not self.model.get_input_embeddings().weight.is_cpu
+        return collate_windows(windows, self.packs, self.pad_id, 16 if self.packs and on_gpu else 1)
+
     def forward(self, rows: Batch) -> torch.Tensor:
         inputs: dict[str, Any] = {"input_ids": rows["ids"]}
         if self.takes_types:
             inputs["token_type_ids"] = rows["type_ids"]
-        if rows["packed"]:
+        if self.packs:
             inputs["position_ids"] = rows["positions"] + self.first_position
             inputs["attention_mask"] = _attention_mask(self.config, rows["segments"])
         else:

@@ -5,24 +5,24 @@ import dataclasses
 import hashlib
 import math
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from samesplit.datasets.corpus import Split
 from samesplit.datasets.splitting import holdout_rows
-from samesplit.neural import weights
-from samesplit.neural.batching import next_batch_size, training_batches
+from samesplit.neural.batching import training_batches
 from samesplit.neural.checkpoints import Checkpoint
-from samesplit.neural.devices import Batch, autocast, choose_device, choose_dtype, seeded, to_device
+from samesplit.neural.devices import Batch, choose_device, choose_dtype, seeded
+from samesplit.neural.model import NeuralModel
 from samesplit.neural.optimizer import Schedule
 from samesplit.neural.trainer import Batches, Objective, OnEpoch, Trainer
 from samesplit.tasks import get_task
@@ -39,13 +39,13 @@ class UnderfitWarning(ConvergenceWarning):
     """Training ended with most of the loss left."""
 
 
-class NeuralEstimator(TaskEstimator):
+class NeuralEstimator(NeuralModel, TaskEstimator):
     """A network, a way to turn examples into batches, and a loss.
 
     Examples become *items*, the network's inputs; a long example may become several. A subclass
-    writes the methods that raise NotImplementedError, and `predict`, which calls `_run`. Its
-    constructor takes `device`, `random_state`, `verbose` and `validation_fraction`, any fields of
-    `Schedule`, and `precision` if it gains from 16-bit arithmetic.
+    writes `_learn`, `_build_network`, `_encode`, `_collate`, `_loss`, and `predict`, which calls
+    `_run`. Its constructor takes `device`, `random_state`, `verbose` and `validation_fraction`,
+    any fields of `Schedule`, and `precision` if it gains from 16-bit arithmetic.
 
     Attributes
     ----------
@@ -62,15 +62,9 @@ class NeuralEstimator(TaskEstimator):
     device_ : str
     """
 
-    device: str
     random_state: Any
     verbose: bool | None
     validation_fraction: float | None
-    precision: str = "float32"
-    network_: Any
-
-    # The most tokens, padding included, in a batch of `_run`.
-    _prediction_tokens: ClassVar[int] = 8192
 
     # What a subclass writes
 
@@ -78,16 +72,8 @@ class NeuralEstimator(TaskEstimator):
         """Set the plain state that `_build_network` and `_encode` need, such as a vocabulary."""
         raise NotImplementedError
 
-    def _build_network(self) -> nn.Module:
-        """A new network, from the parameters and what `_learn` set. Loading calls this too."""
-        raise NotImplementedError
-
     def _encode(self, X: Any, y: Any) -> Sequence[Any]:
         """The training items of these examples."""
-        raise NotImplementedError
-
-    def _collate(self, items: Sequence[Any]) -> Batch:
-        """Items as a dict of tensors on the host."""
         raise NotImplementedError
 
     def _loss(self, batch: Batch) -> torch.Tensor:
@@ -95,10 +81,6 @@ class NeuralEstimator(TaskEstimator):
         raise NotImplementedError
 
     # What a subclass may change
-
-    def _length(self, item: Any) -> int:
-        """An item's size in tokens."""
-        return 1
 
     def _n_targets(self, item: Any) -> int:
         """An item's count in the mean that `_loss` takes."""
@@ -116,8 +98,9 @@ class NeuralEstimator(TaskEstimator):
         """Fields of `Schedule`, for those that the constructor lacks or leaves at None."""
         return {}
 
-    def _training_dtype(self) -> torch.dtype:
-        return choose_dtype(self.precision, torch.device(self.device_))
+    def _prediction_dtype(self) -> torch.dtype:
+        is_validating = hasattr(self, "_in_fit")
+        return self._training_dtype() if is_validating else super()._prediction_dtype()
 
     def _can_underfit(self) -> bool:
         """Whether a good run loses much of its first loss, so that keeping it is a bad sign."""
@@ -165,10 +148,6 @@ class NeuralEstimator(TaskEstimator):
             self._train_on(items, validation, on_epoch, checkpoint, data=(train.X, train.y))
         return self
 
-    def _forget(self) -> None:
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
-
     def _hold_out(
         self, data: Split, X_val: Any, y_val: Any, needed: bool
     ) -> tuple[np.ndarray, Split | None]:
@@ -204,16 +183,6 @@ class NeuralEstimator(TaskEstimator):
         finally:
             del self._in_fit
 
-    def _new_network(self) -> nn.Module:
-        """`_build_network`, and any layers that a task's base class adds to it."""
-        return self._build_network()
-
-    def _start_network(self) -> None:
-        self.network_ = self._new_network().to(self.device_).eval()
-        parameters = list(self.network_.parameters())
-        self.n_parameters_ = sum(p.numel() for p in parameters)
-        self.n_trainable_parameters_ = sum(p.numel() for p in parameters if p.requires_grad)
-
     def _schedule(self, n_items: int) -> Schedule:
         names = (field.name for field in dataclasses.fields(Schedule))
         given = {name: getattr(self, name, None) for name in names}
@@ -245,9 +214,8 @@ class NeuralEstimator(TaskEstimator):
             return self._validation_score(validation.X, validation.y)
 
         n_steps = schedule.epochs * math.ceil(len(items) / schedule.batch_size)
-        self._train(
-            batches, schedule, n_steps, validate if validation else None, on_epoch, checkpoint, data
-        )
+        scorer, data = (validate, (data, vars(validation))) if validation else (None, data)
+        self._train(batches, schedule, n_steps, scorer, on_epoch, checkpoint, data)
 
     def _train(
         self,
@@ -266,10 +234,8 @@ class NeuralEstimator(TaskEstimator):
         trainer = Trainer(self._objective(), schedule, n_steps, device, dtype, saved, self.verbose)
         run = trainer.fit(batches, validate, on_epoch)
         self.history_, self.best_epoch_ = run.history, run.best_epoch
-        self.schedule_, self.underfitted_ = (
-            dataclasses.asdict(schedule),
-            self._can_underfit() and run.is_underfitted(),
-        )
+        self.schedule_ = dataclasses.asdict(schedule)
+        self.underfitted_ = self._can_underfit() and run.is_underfitted()
         if self.underfitted_:
             warnings.warn(
                 f"{type(self).__name__} looks underfitted: after {run.step} steps at "
@@ -287,76 +253,6 @@ class NeuralEstimator(TaskEstimator):
         free = ("device", "verbose")  # a run may resume on another machine
         params = {name: v for name, v in self.get_params(deep=False).items() if name not in free}
         with np.printoptions(threshold=sys.maxsize):
-            return hashlib.sha256(ascii((type(self).__name__, params, data)).encode()).hexdigest()
-
-    # Predicting
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "network_")
-
-    def _run(self, items: Sequence[Any], forward: Callable[[Batch], Iterable[Any]]) -> list[Any]:
-        """What `forward` gives for each item, in the items' order.
-
-        `forward` takes a collated batch on the device, and returns one result per item.
-        """
-        check_is_fitted(self)
-        device = torch.device(self.device_)
-        # Rounding to 16 bits could make a prediction depend on the rest of its batch.
-        exact = self.precision == "auto" and device.type == "cpu" and not hasattr(self, "_in_fit")
-        dtype = torch.float32 if exact else self._training_dtype()
-        lengths = [self._length(item) for item in items]
-        order = sorted(range(len(items)), key=lengths.__getitem__, reverse=True)
-        results: list[Any] = [None] * len(items)
-        start, budget = 0, self._prediction_tokens
-        # One autocast block for all batches, so that it converts each weight once.
-        with torch.no_grad(), autocast(device, dtype):
-            while start < len(order):
-                rows = order[start : start + next_batch_size(lengths[order[start]], budget)]
-                try:
-                    outputs = forward(to_device(self._collate([items[i] for i in rows]), device))
-                except torch.OutOfMemoryError:
-                    if len(rows) == 1:
-                        raise
-                    budget //= 2
-                    continue
-                for row, output in zip(rows, outputs, strict=True):
-                    results[row] = output
-                start += len(rows)
-        return results
-
-    def plot_weights(self, ax: Any = None) -> Any:
-        """Plot the distribution of the weights, layer by layer. Returns the Matplotlib axes."""
-        check_is_fitted(self)
-        return weights.plot_weights(self.network_, ax)
-
-    # Storing
-
-    def export_state(self) -> dict[str, Any]:
-        state = super().export_state()
-        if state.pop("network_", None) is not None:
-            state["weights"] = self._export_weights()
-        return state
-
-    def restore_state(self, state: dict[str, Any]) -> None:
-        super().restore_state({name: v for name, v in state.items() if name != "weights"})
-        if "weights" in state:
-            self.device_ = str(choose_device(self.device, or_cpu=True))
-            with seeded(0, torch.device("cpu")):  # initial weights use up random numbers
-                self._restore_network(state["weights"])
-
-    def _export_weights(self) -> dict[str, Any]:
-        return weights.to_arrays(self.network_)
-
-    def _restore_network(self, stored: dict[str, Any]) -> None:
-        self._start_network()
-        weights.load_arrays(self.network_, stored)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Weights as arrays, so that a pickle made on a GPU opens on a CPU."""
-        others = {name: v for name, v in vars(self).items() if not name.endswith("_")}
-        return {"attributes": others, "learned": self.export_state()}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state["attributes"])
-        if state["learned"]:
-            self.restore_state(state["learned"])
+            text = ascii((type(self).__name__, params, data))
+        # A function among the parameters has another address in the next process.
+        return hashlib.sha256(re.sub(r" at 0x\w+", "", text).encode()).hexdigest()

@@ -7,6 +7,7 @@ from torch import nn
 from torch.nn import functional
 
 from samesplit.neural.devices import Batch
+from samesplit.neural.dropout import Dropout
 from samesplit.neural.packing import block_mask
 
 
@@ -19,7 +20,7 @@ class AttentionLayer(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.query_key_value = nn.Linear(width, 3 * width)
         self.mix = nn.Linear(width, width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.feed_forward = None
         if feed_forward:
             self.feed_forward = nn.Sequential(
@@ -70,7 +71,7 @@ class PaddedLSTM(nn.Module):
         super().__init__()
         n_directions = 2 if bidirectional else 1
         self.n_outputs = n_directions * width
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.layers = nn.ModuleList(
             nn.ModuleList(nn.LSTM(size, width, batch_first=True) for _ in range(n_directions))
             for size in [n_inputs] + [self.n_outputs] * (n_layers - 1)

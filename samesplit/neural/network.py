@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 from samesplit.neural.devices import Batch
+from samesplit.neural.dropout import Dropout
 from samesplit.neural.encoders import Encoder
 from samesplit.neural.heads import PaddedLSTM
 from samesplit.neural.packing import unpack
@@ -69,7 +70,7 @@ class TransformerNetwork(nn.Module):
         super().__init__()
         width = encoder.width if lstm is None else lstm.n_outputs
         self.encoder, self.head = encoder, head
-        self.dropout, self.lstm = nn.Dropout(dropout), lstm
+        self.dropout, self.lstm = Dropout(dropout), lstm
         self.norm = nn.LayerNorm(width) if norm else nn.Identity()
         self.output = nn.Linear(width, n_outputs)
         # Small logits at first: every class starts out about equally likely.

@@ -2,21 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import torch
 from torch import nn
 
-
-def check_count(name: str, value: Any, least: int = 1) -> None:
-    if not isinstance(value, Integral) or value < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-
-
-def check_rate(name: str, value: Any) -> None:
-    if not (isinstance(value, Real) and float(value) > 0):
-        raise ValueError(f"{name} must be a number above 0, not {value!r}.")
+from samesplit.parameters import check_count, check_rate
 
 
 @dataclass(frozen=True)

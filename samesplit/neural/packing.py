@@ -66,7 +66,6 @@ def collate_windows(windows: Sequence[Window], pack: bool, pad_id: int, multiple
         "segments": laid_out(numbers + 1),
         "slots": torch.from_numpy(slots),
         "mask": torch.from_numpy(mask),
-        "packed": pack,
         "windows": windows,
         "places": places,
     }

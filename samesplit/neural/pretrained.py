@@ -13,8 +13,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from samesplit.neural.optimizer import check_count
 from samesplit.neural.windows import Pieces
+from samesplit.parameters import check_count
 
 # Attention's cost grows with the square of the length, so longer windows must be asked for.
 DEFAULT_MAX_LENGTH = 512

@@ -9,18 +9,16 @@ import torch
 from torch import nn
 
 from samesplit.extras import unknown_name
-from samesplit.neural import pretrained, weights
 from samesplit.neural.devices import Batch
+from samesplit.neural.dropout import check_share
+from samesplit.neural.encoder_model import DEFAULT_ENCODER, EncoderModel
 from samesplit.neural.encoders import CopiedLayers, Encoder
 from samesplit.neural.estimator import NeuralEstimator
 from samesplit.neural.heads import AttentionLayers, PaddedLSTM
 from samesplit.neural.network import FrozenStates, TransformerNetwork
-from samesplit.neural.optimizer import check_count
-from samesplit.neural.packing import collate_windows
-from samesplit.neural.windows import Pieces, Window
+from samesplit.neural.windows import Window
+from samesplit.parameters import check_count
 from samesplit.tasks.estimator import SearchSpace
-
-DEFAULT_ENCODER = "distilbert/distilbert-base-uncased"
 
 CHOICES = {
     "finetune": ("all", "lora", "none"),
@@ -29,7 +27,7 @@ CHOICES = {
 }
 
 # The weights in BERT-base's layers. Defaults are set for this size, and scaled for others.
-BASE_SIZE = 85e6
+BASE_SIZE = 12 * 12 * 768**2
 # Data that gives fewer steps an epoch than this gets more epochs, up to the limit.
 STEPS_PER_EPOCH, MAX_DEFAULT_EPOCHS = 60, 30
 # On a CPU, a narrower encoder spends on converting to bfloat16 what its products gain.
@@ -37,7 +35,7 @@ MIN_WIDTH_FOR_BFLOAT16 = 128
 
 
 @dataclass(eq=False, repr=False)
-class TransformerEstimator(NeuralEstimator):
+class TransformerEstimator(EncoderModel, NeuralEstimator):
     """A pretrained encoder, a head on it, and a linear output layer.
 
     Subclasses are dataclasses too, which gives them a constructor with these parameters and their
@@ -126,10 +124,8 @@ class TransformerEstimator(NeuralEstimator):
         "batch_size": [16, 32],
         "dropout": (0.0, 0.3),
     }
-    _prediction_tokens = 4096
     # The default epochs for an encoder of `BASE_SIZE`, given enough data.
     _base_epochs: ClassVar[int] = 3
-    _default_max_length: ClassVar[int] = pretrained.DEFAULT_MAX_LENGTH
     _output_norm: ClassVar[bool] = True
 
     def _n_outputs(self) -> int:
@@ -140,28 +136,24 @@ class TransformerEstimator(NeuralEstimator):
 
     # Building
 
-    def prepare(self) -> None:
-        pretrained.load_pretrained(self.encoder)
-
     def _start_encoder(self) -> None:
-        """Load the encoder for `_build_network`, and set `pieces_` and `architecture_`."""
+        """Check the parameters, and load the encoder. `_learn` calls this."""
         self.head_ = self._default_head() if self.head is None else self.head
         chosen = {"finetune": self.finetune, "head": self.head_, "head_init": self.head_init}
         for name, choice in chosen.items():
             if choice not in CHOICES[name]:
                 raise ValueError(unknown_name(name, choice, CHOICES[name]))
         check_count("lstm_layers", self.lstm_layers, least=0)
+        check_count("lstm_width", self.lstm_width)
+        check_share("dropout", self.dropout)
+        check_share("lstm_dropout", self.lstm_dropout)
         if self.head_layers is not None:
             check_count("head_layers", self.head_layers)
         self._check_storing()
-        self.model_, tokenizer = pretrained.load_pretrained(self.encoder)
-        self.pieces_ = pretrained.pieces_for(
-            self.model_, tokenizer, self.max_length, self._default_max_length
-        )
-        self.architecture_ = pretrained.describe(self.model_)
+        self._load_encoder()
 
     def _build_network(self) -> TransformerNetwork:
-        encoder = Encoder(vars(self).pop("model_"))
+        encoder = Encoder(vars(self).pop("model_"), self.pack)
         self.read_layer_, head = self._build_head(encoder)
         encoder.stop_at(self.read_layer_)
         if self.finetune == "none":
@@ -179,38 +171,27 @@ class TransformerEstimator(NeuralEstimator):
 
     def _build_head(self, encoder: Encoder) -> tuple[int, nn.Module | None]:
         """The encoder layer to read, and the layers that read it."""
-        depth, read = encoder.n_layers, self.read_layer
-        if read is not None and read not in range(depth + 1):
-            raise ValueError(f"read_layer={read!r}, but the encoder has layers 0 to {depth}.")
+        depth, read = encoder.n_layers, encoder.check_layer(self.read_layer)
         copies = (self.finetune, self.head_, self.head_init) == ("none", "transformer", "copy")
         if copies and encoder.is_known:
-            n_layers = self.head_layers or (max(1, depth // 2) if read is None else depth - read)
-            start = depth - n_layers if read is None else read
+            n_layers = self.head_layers or depth - read or max(1, depth // 2)
+            start = depth - n_layers if self.read_layer is None else read
             if 0 <= start < start + n_layers <= depth:
                 return start, CopiedLayers(encoder, start, start + n_layers)
         head = None
         if self.head_ in ("attention", "transformer"):
             shape = (self.head_layers or 1, encoder.width, encoder.config.num_attention_heads)
             head = AttentionLayers(*shape, self.dropout, feed_forward=self.head_ == "transformer")
-        return depth if read is None else read, head
-
-    def _start_network(self) -> None:
-        super()._start_network()
-        self.encoder_checksum_ = pretrained.share_frozen(self.network_.encoder)
+        return read, head
 
     # Training
 
-    def _packs(self) -> bool:
-        return self.pack and self.network_.encoder.is_known
-
     def _groups_by_length(self) -> bool:
-        return not self._packs()
+        return not self.network_.encoder.packs
 
     def _collate_windows(self, windows: Sequence[Window]) -> Batch:
         """The keywords of `network_`."""
-        multiple = 16 if self._packs() and self.device_ != "cpu" else 1  # few, aligned shapes
-        pad_id = self.network_.encoder.pad_id
-        return {"rows": collate_windows(windows, self._packs(), pad_id, multiple)}
+        return {"rows": self.network_.encoder.collate(windows)}
 
     def _pretrained_parameters(self) -> list[nn.Parameter]:
         network = self.network_
@@ -254,11 +235,8 @@ class TransformerEstimator(NeuralEstimator):
     def _train_on(self, items: Sequence[Any], *args: Any, **kwargs: Any) -> None:
         dtype, budget = self._training_dtype(), self.cache_megabytes * 2**20
         n_bytes = sum(map(self._length, items)) * self.network_.encoder.width * dtype.itemsize
-        if (
-            self.finetune == "none"
-            and n_bytes <= budget
-            and self._schedule(len(items) or 1).epochs > 1
-        ):
+        is_read_again = self._schedule(len(items) or 1).epochs > 1
+        if self.finetune == "none" and is_read_again and n_bytes <= budget:
             self.network_.frozen_states = FrozenStates(budget, dtype)
         super()._train_on(items, *args, **kwargs)
         self.network_.frozen_states = None
@@ -272,32 +250,6 @@ class TransformerEstimator(NeuralEstimator):
                 "Store it, or choose finetune='none' or 'lora'."
             )
 
-    def export_state(self) -> dict[str, Any]:
-        state = super().export_state()
-        return state | {"pieces_": self.pieces_.export_state()} if state else state
-
     def _export_weights(self) -> dict[str, Any]:
         self._check_storing()
-        left_out = {} if self.store_encoder else self._frozen_weights()
-        return {name: a for name, a in super()._export_weights().items() if name not in left_out}
-
-    def _frozen_weights(self) -> dict[str, nn.Parameter]:
-        return {name: p for name, p in self.network_.named_parameters() if not p.requires_grad}
-
-    def restore_state(self, state: dict[str, Any]) -> None:
-        super().restore_state(state | {"pieces_": Pieces(**state["pieces_"])})
-
-    def _restore_network(self, stored: dict[str, Any]) -> None:
-        if self.store_encoder:
-            self.model_ = pretrained.build_empty(self.architecture_)
-        else:
-            self.model_, _ = pretrained.load_pretrained(self.encoder)
-        self.network_ = self._new_network().to(self.device_).eval()
-        weights.load_arrays(
-            self.network_, stored, () if self.store_encoder else self._frozen_weights()
-        )
-        if pretrained.share_frozen(self.network_.encoder) != self.encoder_checksum_:
-            raise ValueError(
-                f"The encoder {self.encoder!r} is not the one that this model was trained on: "
-                "its checksum differs. Put the original encoder back in its place."
-            )
+        return super()._export_weights()

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from samesplit.baselines.classification.labels import encode_labels, weigh_examples
 from samesplit.datasets.corpus import Split
+from samesplit.neural.batching import mean_of_parts
 from samesplit.neural.devices import Batch
 from samesplit.neural.estimator import Folder, NeuralEstimator
 from samesplit.neural.trainer import OnEpoch
@@ -60,7 +61,7 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
         raise NotImplementedError
 
     def _parts(self, features: Any) -> Sequence[Any]:
-        """An example cut to fit the network. The parts' logits are averaged by their lengths."""
+        """An example in parts of like size that fit the network. Their logits are averaged."""
         return (features,)
 
     def _check_X(self, X: Any) -> list[Any]:
@@ -98,10 +99,10 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
             self._start_network()
             if self.multilabel_:
                 self._start_at_base_rates(targets)
-            parts, owners, shares = self._cut(texts)
-            part_weights = weights[owners] * shares
+            parts, counts = self._cut(texts)
+            part_weights = np.repeat(weights / counts, counts)
             part_weights /= part_weights.mean()
-            items = list(map(Item, parts, targets[owners], part_weights.tolist()))
+            items = list(map(Item, parts, targets.repeat(counts, axis=0), part_weights.tolist()))
             self._train_on(items, validation, on_epoch, checkpoint, (texts, targets, weights))
         return self
 
@@ -112,13 +113,10 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
             rates = (targets.sum(axis=0) + 0.5) / (len(targets) + 1)
             bias.data.copy_(torch.from_numpy(special.logit(rates)))
 
-    def _cut(self, X: list[Any]) -> tuple[list[Any], NDArray[np.intp], NDArray[np.float64]]:
-        """The parts of all examples, the example that each belongs to, and its share of it."""
+    def _cut(self, X: list[Any]) -> tuple[list[Any], list[int]]:
+        """The parts of all examples, and how many each example has."""
         cut = [self._parts(features) for features in self._features(X)]
-        parts = [part for example in cut for part in example]
-        owners = np.repeat(np.arange(len(cut)), [len(example) for example in cut])
-        lengths = np.array([max(1, self._feature_length(part)) for part in parts], dtype=float)
-        return parts, owners, lengths / np.bincount(owners, lengths)[owners]
+        return [part for example in cut for part in example], list(map(len, cut))
 
     def _length(self, item: Item) -> int:
         return self._feature_length(item.features)
@@ -146,12 +144,11 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
     def _example_logits(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
         X = self._check_X(X)
-        logits = np.zeros((len(X), len(self.classes_)))
-        if X:
-            parts, owners, shares = self._cut(X)
-            outputs = self._run(list(map(Item, parts)), lambda b: self._logits(b).cpu().numpy())
-            np.add.at(logits, owners, np.array(outputs) * shares[:, None])
-        return logits
+        if not X:
+            return np.zeros((0, len(self.classes_)))
+        parts, counts = self._cut(X)
+        outputs = self._run(list(map(Item, parts)), lambda batch: self._logits(batch).cpu().numpy())
+        return mean_of_parts(outputs, counts).astype(np.float64)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The logits; for two classes, one number that is positive for `classes_[1]`."""

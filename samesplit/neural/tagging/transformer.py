@@ -73,7 +73,7 @@ class TransformerTagger(TransformerEstimator, NeuralTagger):
     crf: bool = False
     label_names: Any = None
 
-    _base_epochs = 5
+    _base_epochs = 4
 
     def _learn_features(self, X: list[list[str]]) -> None:
         if self.subword not in SUBWORDS:
