@@ -1,12 +1,13 @@
 """What every question-answering model shares: ranked candidates, and when to give no answer."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from samesplit.parameters import check_count
 from samesplit.tasks import get_task
 from samesplit.tasks.estimator import TaskEstimator
 from samesplit.tasks.inputs import ragged
@@ -31,11 +32,6 @@ def best_threshold(confidences: NDArray[np.float64], gains: NDArray[np.float64])
     return float(cuts[lost_below.argmin()])
 
 
-def check_positive_integer(name: str, value: Any) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} should be a whole number of at least 1, not {value!r}.")
-
-
 class QAEstimator(TaskEstimator):
     """A model that ranks stretches of the context.
 
@@ -53,13 +49,7 @@ class QAEstimator(TaskEstimator):
     def predict(self, X: Any) -> NDArray[np.object_]:
         """For each `(question, context)`, a list of one `Answer`, or of none."""
         check_is_fitted(self, "no_answer_threshold_")
-        threshold = -np.inf if self.no_answer_threshold_ is None else self.no_answer_threshold_
-        return ragged(
-            [
-                [Answer(best.text, best.start) for best in candidates if confidence > threshold]
-                for candidates, confidence in self._rank(get_task("qa").check_X(X), 1)
-            ]
-        )
+        return ragged(self._decide(self._rank(get_task("qa").check_X(X), 1)))
 
     def predict_answers(self, X: Any, top_k: int = 5) -> NDArray[np.object_]:
         """For each `(question, context)`, up to `top_k` of `ScoredAnswer`, the best first.
@@ -67,7 +57,7 @@ class QAEstimator(TaskEstimator):
         Scores lie in [0, 1]. The candidates are listed even where `predict` gives no answer.
         """
         check_is_fitted(self, "no_answer_threshold_")
-        check_positive_integer("top_k", top_k)
+        check_count("top_k", top_k)
         rankings = self._rank(get_task("qa").check_X(X), top_k)
         return ragged([ranking.candidates for ranking in rankings])
 
@@ -78,16 +68,23 @@ class QAEstimator(TaskEstimator):
             raise ValueError(f"no_answer_threshold is 'auto', a number or None, not {given!r}.")
         return given == "auto" and not all(y)
 
-    def _choose_threshold(self, X_val: list[Pair], y_val: list[list[Answer]]) -> None:
-        """Set the threshold that gives the best F1 on the validation questions."""
-        given = self.no_answer_threshold
-        self.no_answer_threshold_ = float(given) if isinstance(given, Real) else None
-        if not self._learns_threshold(y_val):
-            return
-        outcomes = [
-            (confidence, match_scores(gold, candidates[0].text)[1] - match_scores(gold, "")[1])
-            for (candidates, confidence), gold in zip(self._rank(X_val, 1), y_val, strict=True)
-            if candidates
+    def _decide(self, rankings: list[Ranking]) -> list[list[Answer]]:
+        threshold = -np.inf if self.no_answer_threshold_ is None else self.no_answer_threshold_
+        return [
+            [Answer(best.text, best.start) for best in candidates[:1] if confidence > threshold]
+            for candidates, confidence in rankings
         ]
-        if outcomes:
-            self.no_answer_threshold_ = best_threshold(*np.array(outcomes).T)
+
+    def _choose_threshold(
+        self, X_val: list[Pair], y_val: list[list[Answer]], rankings: list[Ranking] | None = None
+    ) -> None:
+        """Set the threshold with the best validation F1. Pass `rankings` if they are at hand."""
+        given, outcomes = self.no_answer_threshold, []
+        if self._learns_threshold(y_val):
+            rankings = rankings or self._rank(X_val, 1)
+            for (candidates, confidence), gold in zip(rankings, y_val, strict=True):
+                for best in candidates[:1]:
+                    gain = match_scores(gold, best.text)[1] - match_scores(gold, "")[1]
+                    outcomes.append((confidence, gain))
+        fixed = float(given) if isinstance(given, Real) else None
+        self.no_answer_threshold_ = best_threshold(*np.array(outcomes).T) if outcomes else fixed

@@ -41,9 +41,10 @@ class LexicalQA(QAEstimator):
         """The best spans of a context that has tokens, and the confidence in answering."""
         raise NotImplementedError
 
-    def _check_data(
+    def _start_fit(
         self, X: Any, y: Any, X_val: Any, y_val: Any
     ) -> tuple[list[Pair], list[list[Answer]], list[Pair], list[list[Answer]]]:
+        vars(self).pop("no_answer_threshold_", None)  # so that a fit that fails leaves it unfitted
         task = get_task("qa")
         X, y = task.check(X, y)
         if not X:

@@ -1,6 +1,5 @@
 """Multinomial logistic regression over the spans of a context."""
 
-from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,13 +7,13 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from samesplit.baselines.qa import span_model
-from samesplit.baselines.qa.base import check_positive_integer
 from samesplit.baselines.qa.lexical import LexicalQA, Spans
 from samesplit.baselines.qa.passages import Passages, Tokens, read_pairs, weigh
 from samesplit.baselines.qa.span_model import COVERS, ENDS, STARTS, WHOLE, SpanModel
 from samesplit.baselines.qa.templates import SPAN_FEATURES, TOKEN_FEATURES
 from samesplit.datasets.corpus import Split
 from samesplit.datasets.splitting import holdout
+from samesplit.parameters import check_count, check_rate
 from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.estimator import SearchSpace
@@ -98,21 +97,20 @@ class LogisticQA(LexicalQA):
         self.random_state = random_state
 
     def _check_parameters(self) -> None:
-        check_positive_integer("epochs", self.epochs)
+        check_count("epochs", self.epochs)
         if self.max_answer_tokens is not None:
-            check_positive_integer("max_answer_tokens", self.max_answer_tokens)
+            check_count("max_answer_tokens", self.max_answer_tokens)
         if (self.max_answer_tokens or 0) > MAX_ANSWER_TOKENS:
             raise ValueError(
                 f"max_answer_tokens={self.max_answer_tokens} is over the limit of "
                 f"{MAX_ANSWER_TOKENS}. Use None to fit it to the training answers."
             )
-        if not (isinstance(self.learning_rate, Real) and 0 < self.learning_rate < np.inf):
-            raise ValueError(f"learning_rate should be above 0, not {self.learning_rate!r}.")
+        check_rate("learning_rate", self.learning_rate)
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Train on each question's first answer. `X_val` serves the no-answer threshold only."""
         self._check_parameters()
-        X, y, X_val, y_val = self._check_data(X, y, X_val, y_val)
+        X, y, X_val, y_val = self._start_fit(X, y, X_val, y_val)
         if self._learns_threshold(y):
             if not X_val and len(X) * self.validation_fraction >= _FEWEST_HELD_OUT:
                 split = Split(X, y)

@@ -4,11 +4,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from samesplit.baselines.qa.base import check_positive_integer
 from samesplit.baselines.qa.lexical import SPAN, LexicalQA, Spans, best_spans
 from samesplit.baselines.qa.passages import Tokens, match_weights
 from samesplit.baselines.qa.words import Kind
 from samesplit.jit import kernel
+from samesplit.parameters import check_count
 from samesplit.tasks.estimator import SearchSpace
 
 _MAX_PHRASE_TOKENS = 8
@@ -94,8 +94,8 @@ class SlidingWindowQA(LexicalQA):
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Learn how rare words are. As no answer is learned, X can stand in for `X_val`."""
-        check_positive_integer("window", self.window)
-        X, y, X_val, y_val = self._check_data(X, y, X_val, y_val)
+        check_count("window", self.window)
+        X, y, X_val, y_val = self._start_fit(X, y, X_val, y_val)
         self._read_training_pairs(X)
         self.n_parameters_ = len(self.idf_)
         self._choose_threshold(*((X, y) if all(y_val) else (X_val, y_val)))
