@@ -1,0 +1,1 @@
+"""Masked-language-model training of encoders."""
