@@ -68,16 +68,21 @@ class Classifier(ClassifierMixin, TaskEstimator):
         if not reset:
             check_is_fitted(self)
         if not self._takes_matrix:
-            if sparse.issparse(X):
+            if sparse.issparse(X) or (
+                isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "iuf"
+            ):
                 raise TypeError(
-                    "X is a sparse matrix, but this classifier takes texts. "
+                    "X is a matrix of numbers, but this classifier takes texts. "
                     "Build it with vectorizer='passthrough' to give it features."
                 )
             return as_texts(X)
         dtypes = [np.float32, np.float64]
-        return validate_data(
+        X = validate_data(
             self, X, reset=reset, accept_sparse="csr", dtype=dtypes, ensure_min_samples=int(reset)
         )
+        if sparse.issparse(X):  # neither SciPy's products nor our kernels check the columns
+            X.check_format(full_check=True)
+        return X
 
     @staticmethod
     def _count(X: Any) -> int:

@@ -53,9 +53,8 @@ class Examples:
 
 
 def to_csr(matrix: Any) -> Any:
-    """Someone else's matrix as float32 CSR, with every column in range and none twice in a row."""
+    """Someone else's matrix as float32 CSR, with no column twice in a row."""
     X = sparse.csr_array(matrix, dtype=np.float32)
-    X.check_format(full_check=True)
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

@@ -1,7 +1,5 @@
 """What the linear classifiers share: features, calibration, prediction and inspection."""
 
-import math
-import numbers
 import warnings
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -36,11 +34,6 @@ Array = NDArray[Any]
 
 # Texts vectorized at a time in `predict`, which bounds its memory.
 BATCH_SIZE = 20_000
-
-
-def check_positive(name: str, value: Any) -> None:
-    if not (isinstance(value, numbers.Real) and 0 < float(value) < math.inf):
-        raise ValueError(f"{name} is {value!r}. Use a number above zero.")
 
 
 class LinearClassifier(Classifier):

@@ -8,9 +8,10 @@ from sklearn.utils import Tags
 
 from samesplit.baselines.classification.examples import Examples
 from samesplit.baselines.classification.labels import class_totals
-from samesplit.baselines.classification.linear import LinearClassifier, check_positive
+from samesplit.baselines.classification.linear import LinearClassifier
 from samesplit.baselines.solvers.problem import Solution
 from samesplit.baselines.solvers.rows import Floats, add_rows, new_table
+from samesplit.parameters import check_rate
 from samesplit.tasks.estimator import SearchSpace
 
 # Stands in for the weight of a class with no example, whose log would be infinite.
@@ -95,7 +96,7 @@ class NaiveBayesClassifier(LinearClassifier):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_positive("alpha", self.alpha)
+        check_rate("alpha", self.alpha)
 
     def _solve(
         self, examples: Examples, rng: np.random.Generator, start: Solution | None, rough: bool

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from samesplit.baselines.classification.examples import Examples
-from samesplit.baselines.classification.linear import check_positive
 from samesplit.baselines.classification.naive_bayes import find_floors, log_count_ratios
 from samesplit.baselines.classification.svm import SVMClassifier
 from samesplit.baselines.solvers.problem import Problem
+from samesplit.parameters import check_rate
 from samesplit.tasks.estimator import SearchSpace
 
 
@@ -45,7 +45,7 @@ class NBSVMClassifier(SVMClassifier):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_positive("alpha", self.alpha)
+        check_rate("alpha", self.alpha)
 
     def _problem(self, examples: Examples) -> Problem:
         ratios = log_count_ratios(examples, self.alpha, find_floors(examples.X))

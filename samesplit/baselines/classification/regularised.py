@@ -1,13 +1,13 @@
 """Linear classifiers that minimise a loss plus a penalty on the weights."""
 
-import numbers
 
 import numpy as np
 
 from samesplit.baselines.classification.examples import Examples
-from samesplit.baselines.classification.linear import LinearClassifier, check_positive
+from samesplit.baselines.classification.linear import LinearClassifier
 from samesplit.baselines.solvers.linear import fit_linear
 from samesplit.baselines.solvers.problem import Problem, Solution
+from samesplit.parameters import check_count, check_rate
 
 # Held-out scores hardly change once the gap is this small.
 ROUGH_TOL = 0.1
@@ -25,10 +25,9 @@ class RegularisedClassifier(LinearClassifier):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_positive("C", self.C)
-        check_positive("tol", self.tol)
-        if not (isinstance(self.max_iter, numbers.Integral) and self.max_iter > 0):
-            raise ValueError(f"max_iter is {self.max_iter!r}. Use a whole number above zero.")
+        check_rate("C", self.C)
+        check_rate("tol", self.tol)
+        check_count("max_iter", self.max_iter)
 
     def _solve(
         self, examples: Examples, rng: np.random.Generator, start: Solution | None, rough: bool

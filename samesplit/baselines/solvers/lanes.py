@@ -75,3 +75,26 @@ def add(_: Any, left: Any, right: Any) -> Any:
 def multiply(_: Any, left: Any, right: Any) -> Any:
     """The product, lane by lane."""
     return _lanes(_lanes, _lanes), lambda _, builder, __, arguments: builder.fmul(*arguments)
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    """The larger, lane by lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return _lanes(_lanes, _lanes), generate
+
+
+@intrinsic
+def sum_of(_: Any, value: Any) -> Any:
+    """The sum of the lanes, added in pairs."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        terms = [builder.extract_element(arguments[0], ir.IntType(32)(k)) for k in range(LANES)]
+        while len(terms) > 1:
+            terms = list(map(builder.fadd, terms[::2], terms[1::2]))
+        return terms[0]
+
+    return types.float32(_lanes), generate
