@@ -29,12 +29,16 @@ if TYPE_CHECKING:
     from samesplit.baselines.text.vectorizers import CountVectorizer as CountVectorizer
     from samesplit.baselines.text.vectorizers import TfidfVectorizer as TfidfVectorizer
     from samesplit.baselines.text.vocab import Vocab as Vocab
+    from samesplit.baselines.text.vocab import (
+        build_vocab_from_iterator as build_vocab_from_iterator,
+    )
     from samesplit.baselines.text.word_char import WordCharVectorizer as WordCharVectorizer
 
 __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
     {
         **classes_in(__name__),
+        "build_vocab_from_iterator": "samesplit.baselines.text.vocab:build_vocab_from_iterator",
         "get_tokenizer": "samesplit.baselines.text.tokenizers:get_tokenizer",
         "ngrams_iterator": "samesplit.baselines.text.tokenizers:ngrams_iterator",
     },

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from samesplit.experiments.audit import Leakage
-from samesplit.experiments.estimators import final_step
 from samesplit.experiments.standings import Standings
+from samesplit.storable import Storable
 from samesplit.tasks.base import Task
 from samesplit.tasks.classification import label_name
 
@@ -51,12 +51,10 @@ def describe(standings: Standings, leakage: Leakage | None, seen: Any) -> dict[s
 
 
 def _top_features(standings: Standings, name: str) -> list[dict[str, Any]]:
-    contestant = standings.study.contestants[name]
-    if not hasattr(contestant.estimator, "top_features"):
+    model = standings.study.runner.kept_model(*standings.study.contestants[name].first_run)
+    if not (isinstance(model, Storable) and hasattr(model, "top_features")):
         return []
-    model = standings.study.runner.model_of(contestant.jobs[0][0], contestant.outcomes[0][0])
-    frame = final_step(model).top_features(N_FEATURES)
-    return frame.to_dict("records")
+    return model.top_features(N_FEATURES).to_dict("records")
 
 
 def _leaks(standings: Standings, leakage: Leakage | None, seen: Any) -> list[dict[str, Any]]:

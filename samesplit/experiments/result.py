@@ -35,8 +35,7 @@ class FittedModels(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name not in self:
             raise KeyError(f"{name!r} is not among the fitted models: {', '.join(self)}.")
-        contestant = self._study.contestants[name]
-        return self._study.runner.model_of(contestant.jobs[0][0], contestant.outcomes[0][0])
+        return self._study.runner.model_of(*self._study.contestants[name].first_run)
 
     def __iter__(self) -> Iterator[str]:
         return (name for name, c in self._study.contestants.items() if not c.error)
@@ -234,8 +233,10 @@ class Comparison:
         exports.to_csv(self.predictions(), folder / "predictions.csv")
         self.to_html(folder / "report.html")
         for name, file in _file_names(list(self.models)).items():
+            model = self._study.runner.kept_model(*self._study.contestants[name].first_run)
             try:
-                storage.save(self.models[name], folder / "models" / f"{file}.samesplit")
+                if model is not None:
+                    storage.save(model, folder / "models" / f"{file}.samesplit")
             except (ValueError, TypeError) as error:
                 self._study.runner.say(f"{name}: not saved. {error}")
 

@@ -147,11 +147,15 @@ class Runner:
                     self.say(f"{job.label}: {status}")
         return [outcomes[job] for job in jobs]
 
-    def model_of(self, job: Job, outcome: Outcome) -> Any:
-        """The job's fitted model: from memory, from the output folder, or fitted again."""
+    def kept_model(self, job: Job, outcome: Outcome) -> Any:
+        """The job's fitted model from memory or the output folder, or None if it is in neither."""
         if outcome.model is None and self.store:
             outcome.model = self.store.get_model(self.store.job_key(job))
-        if outcome.model is None:
+        return outcome.model
+
+    def model_of(self, job: Job, outcome: Outcome) -> Any:
+        """The job's fitted model, fitted again if it was not kept."""
+        if self.kept_model(job, outcome) is None:
             again = run_job(replace(job, keep_model=True, predict_on=()), self.corpus)
             if again.error:
                 raise RuntimeError(f"{job.label} could not be fitted again: {again.error}")

@@ -35,6 +35,11 @@ class Contestant:
         return self.jobs[0][0].estimator
 
     @property
+    def first_run(self) -> tuple[Job, Outcome]:
+        """The first seed's first fold, whose model is the one that users get."""
+        return self.jobs[0][0], self.outcomes[0][0]
+
+    @property
     def all_outcomes(self) -> list[Outcome]:
         return [outcome for by_fold in self.outcomes for outcome in by_fold]
 

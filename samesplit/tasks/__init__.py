@@ -72,4 +72,7 @@ def evaluate(
     0.75
     """
     scorer = get_task(task)
-    return scorer.count(scorer.check_y(y_true), scorer.check_y(y_pred), **options).scores()
+    y_true, y_pred = scorer.check_y(y_true), scorer.check_y(y_pred)
+    if not len(y_true):
+        raise ValueError("There are no examples to score.")
+    return scorer.count(y_true, y_pred, **options).scores()
