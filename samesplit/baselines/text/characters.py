@@ -56,10 +56,3 @@ def character_kinds(rule: Rule) -> NDArray[np.uint8]:
             kinds[start:stop] = ALONE
     kinds[ord("_")] = LETTER
     return kinds
-
-
-def character_class(rule: Rule, kinds: int) -> str:
-    """A regular expression for one character of any of these kinds, such as `LETTER | MARK`."""
-    edges = np.flatnonzero(np.diff(character_kinds(rule) & kinds > 0, prepend=False, append=False))
-    ranges = (rf"\U{start:08x}-\U{stop - 1:08x}" for start, stop in edges.reshape(-1, 2))
-    return f"[{''.join(ranges)}]"

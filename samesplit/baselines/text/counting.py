@@ -34,7 +34,8 @@ class Counter:
 
     def count_known(self, documents: list[Any], tables: Sequence[TermTable]) -> Counts:
         """Count the terms that are in the tables, whose columns follow one another."""
-        first_columns = tuple(accumulate(map(len, tables[:-1]), initial=0))
+        edges = tuple(accumulate(map(len, tables), initial=0))
+        first_columns, n_columns = edges[:-1], edges[-1]
         if len(documents) < _SMALL and sum(map(length_hint, documents)) < _SMALL:
             chunk = self.prepare(documents)
             pairs = zip(self.analyzers, tables, strict=True)
@@ -43,7 +44,7 @@ class Counter:
             data, indices = np.empty(room, self.dtype), np.empty(room, np.int32)
             bounds = np.zeros(len(documents) * len(tables) + 1, np.int64)
             size = _count(ids, id_bounds, 1, first_columns, data, indices, bounds)
-            return Counts(data[:size], indices[:size], bounds, len(tables))
+            return Counts(data[:size], indices[:size], bounds, len(tables), n_columns)
 
         def count_share(cuts: Offsets) -> Counts:
             return self._count_share(documents, cuts, tables, False, 1, first_columns)
@@ -100,7 +101,8 @@ class Counter:
             indices = with_room(indices, size, needed, expected)
             rest = bounds[(start - cuts[0]) * n_blocks :]
             size = _count(ids, id_bounds, stride, first_columns, data, indices, rest)
-        counts = Counts(data, indices, bounds, n_blocks)
+        sizes = list(map(len, tables))
+        counts = Counts(data, indices, bounds, n_blocks, stride * max(sizes) if add else sum(sizes))
         counts.trim()
         return counts
 

@@ -1,7 +1,7 @@
 """A sparse matrix of term counts while it is being built, pruned and weighted in place."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -30,6 +30,7 @@ class Counts:
     indices: Ids
     bounds: Offsets
     n_blocks: int
+    n_columns: int
 
     def batches(self) -> list[Offsets]:
         """`bounds` in pieces of whole documents: few enough entries to stay in the cache."""
@@ -39,25 +40,25 @@ class Counts:
         cuts = np.append(rows.searchsorted(np.arange(0, rows[-1], _BATCH_ENTRIES)), len(rows) - 1)
         return [self.bounds[a : b + 1] for a, b in pairwise(np.unique(cuts) * self.n_blocks)]
 
-    def document_frequencies(self, n_columns: int) -> Ids:
-        frequencies = np.zeros(n_columns, np.int32)
+    def document_frequencies(self) -> Ids:
+        frequencies = np.zeros(self.n_columns, np.int32)
         for bounds in self.batches():
             _tally(self.indices[bounds[0] : bounds[-1]], frequencies)
         return frequencies
 
-    def totals(self, n_columns: int) -> NDArray[np.float64]:
-        totals = np.zeros(n_columns)
+    def totals(self) -> NDArray[np.float64]:
+        totals = np.zeros(self.n_columns)
         for bounds in self.batches():
             entries = slice(bounds[0], bounds[-1])
             np.add.at(totals, self.indices[entries], self.data[entries].astype(np.float64))
         return totals
 
-    def renumber(self, columns: Ids) -> None:
+    def renumber(self, columns: Ids, n_columns: int) -> None:
         """Move column `c` to `columns[c]`, or drop it where that is -1."""
         size = 0
         for bounds in self.batches():
             size = _renumber(self.data, self.indices, bounds, columns, size)
-        self.bounds[-1] = size
+        self.bounds[-1], self.n_columns = size, n_columns
         self.trim()
 
     def trim(self) -> None:
@@ -85,7 +86,9 @@ def stack(parts: Sequence[Counts]) -> Counts:
 
     map_in_threads(copy, range(len(parts)), len(parts))
     bounds = [part.bounds[:-1] + start for part, start in zip(parts, starts, strict=False)]
-    return Counts(data, indices, np.concatenate([*bounds, starts[-1:]]), parts[0].n_blocks)
+    return replace(
+        parts[0], data=data, indices=indices, bounds=np.concatenate([*bounds, starts[-1:]])
+    )
 
 
 def as_matrix(arrays: CsrArrays, n_columns: int) -> Any:

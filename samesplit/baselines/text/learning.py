@@ -48,10 +48,9 @@ def learn(counter: Counter, documents: list[Any], limits: Limits) -> Learned:
         )
 
     def column_sums(part: int) -> tuple[Ids, NDArray[Any]]:
-        width = n_blocks * max(map(len, part_tables[part]))
-        frequencies = parts[part].document_frequencies(width)
+        frequencies = parts[part].document_frequencies()
         by_occurrences = limits.max_features is not None and not limits.binary
-        return frequencies, parts[part].totals(width) if by_occurrences else frequencies
+        return frequencies, parts[part].totals() if by_occurrences else frequencies
 
     part_frequencies, part_totals = zip(
         *map_in_threads(column_sums, range(len(parts)), len(parts)), strict=True
@@ -86,7 +85,9 @@ def learn(counter: Counter, documents: list[Any], limits: Limits) -> Learned:
             f"{len(documents)} documents. Lower min_df or raise max_df."
         )
 
-    map_in_threads(lambda i: parts[i].renumber(part_columns[i]), range(len(parts)), len(parts))
+    map_in_threads(
+        lambda i: parts[i].renumber(part_columns[i], first_column), range(len(parts)), len(parts)
+    )
     return Learned(stack(parts), kept_tables, np.concatenate(kept_frequencies))
 
 

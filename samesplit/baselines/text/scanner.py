@@ -7,14 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samesplit.baselines.text.characters import (
-    ALONE,
-    LETTER,
-    MARK,
-    Rule,
-    character_class,
-    character_kinds,
-)
+from samesplit.baselines.text.characters import ALONE, LETTER, MARK, Rule, character_kinds
 from samesplit.baselines.text.spans import Bytes, Offsets, Spans
 from samesplit.jit import kernel
 
@@ -30,16 +23,22 @@ class Scanner(NamedTuple):
         starts, ends, bounds = _scan(*texts, character_kinds(self.rule), self.one_letter_words)
         return Spans(texts.data, starts, ends), bounds
 
+    def find_all(self, text: str) -> list[str]:
+        """The same tokens of one text, as Python strings."""
+        return _as_pattern(self, text.isascii()).findall(text)
+
 
 @functools.cache
-def as_pattern(scanner: Scanner) -> re.Pattern[str]:
-    """A regular expression that finds the same tokens, for code that wants Python strings."""
-    rule = scanner.rule
-    repeat = "*" if scanner.one_letter_words else "+"
-    pattern = character_class(rule, LETTER) + character_class(rule, LETTER | MARK) + repeat
-    if rule == "words and symbols":
-        pattern += "|" + character_class(rule, ALONE)
-    return re.compile(pattern)
+def _as_pattern(scanner: Scanner, only_ascii: bool) -> re.Pattern[str]:
+    kinds = character_kinds(scanner.rule)[: 128 if only_ascii else None]
+
+    def any_of(wanted: int) -> str:
+        edges = np.flatnonzero(np.diff(kinds & wanted > 0, prepend=False, append=False))
+        ranges = (rf"\U{start:08x}-\U{stop - 1:08x}" for start, stop in edges.reshape(-1, 2))
+        return f"[{''.join(ranges)}]"
+
+    word = any_of(LETTER) + any_of(LETTER | MARK) + ("*" if scanner.one_letter_words else "+")
+    return re.compile(f"{word}|{any_of(ALONE)}" if ALONE in kinds else word)
 
 
 @kernel

@@ -53,7 +53,12 @@ def weigh(
 ) -> None:
     """Set each entry to tf * idf, then scale each block of each row to its weight in `norm`."""
     data = counts.data
-    factors = data[:0] if idf is None else idf
+    factors = data[:0] if idf is None else np.ascontiguousarray(idf, data.dtype)
+    if idf is not None and factors.shape != (counts.n_columns,):
+        raise ValueError(
+            f"idf_ has shape {factors.shape}, but there are {counts.n_columns} terms. Fit again, "
+            "or set one value for each term."
+        )
     weights = np.array(block_weights, np.float64)
 
     def weigh_batch(bounds: Offsets) -> None:

@@ -71,8 +71,8 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
     --------
     >>> vectorizer = WordCharVectorizer(char_ngrams=(4, 4))
     >>> vectorizer.fit_transform(["Plan B?", "plan C"]).shape
-    (2, 13)
-    >>> vectorizer.name_columns([0, 5, 6, 11])
+    (2, 12)
+    >>> vectorizer.name_columns([0, 5, 6, 10])
     ['?', 'plan b', 'plan c', 'char:lan ']
     """
 

@@ -1,0 +1,314 @@
+"""Drop-ins for scikit-learn's vectorizers.
+
+They inherit its parameter checks and its `build_*` methods, and replace the counting.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction import text as sklearn_text
+from sklearn.utils import check_array
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from samesplit.baselines.text.counting import Counter
+from samesplit.baselines.text.counts import Counts, CsrArrays, as_matrix
+from samesplit.baselines.text.learning import Learned, Limits, learn
+from samesplit.baselines.text.reading import DEFAULT_PATTERN, ScannerTokens, plan_reading
+from samesplit.baselines.text.term_tables import (
+    ObjectTable,
+    TermTable,
+    export_table,
+    restore_table,
+)
+from samesplit.baselines.text.weighting import WEIGHTINGS, Saturation, inverse_frequencies, weigh
+from samesplit.storable import Storable, check_state
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CountVectorizer(ScannerTokens, sklearn_text.CountVectorizer, Storable):
+    """Counts of words or n-grams, as `sklearn.feature_extraction.text.CountVectorizer` gives.
+
+    The parameters, attributes and methods are scikit-learn's, with two differences in the result.
+    The default `token_pattern` keeps combining marks inside words, so that Hindi and Thai words
+    stay whole, and where `max_features` cuts through equal counts, ties go alphabetically.
+
+    Parameters
+    ----------
+    n_jobs : int or None
+        Threads to use. The result does not depend on it.
+
+    Examples
+    --------
+    >>> vectorizer = CountVectorizer(ngram_range=(1, 2))
+    >>> vectorizer.fit_transform(["Green tea", "tea, tea"]).toarray().tolist()
+    [[1, 1, 1, 0], [0, 0, 2, 1]]
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['green', 'green tea', 'tea', 'tea tea']
+    """
+
+    input: str = "content"
+    encoding: str = "utf-8"
+    decode_error: str = "strict"
+    strip_accents: str | Callable[[str], str] | None = None
+    lowercase: bool = True
+    preprocessor: Callable[[Any], Any] | None = None
+    tokenizer: Callable[[Any], Iterable[Any]] | None = None
+    stop_words: str | list[str] | None = None
+    token_pattern: str | None = DEFAULT_PATTERN
+    ngram_range: tuple[int, int] = (1, 1)
+    analyzer: str | Callable[[Any], Iterable[Any]] = "word"
+    max_df: float = 1.0
+    min_df: float = 1
+    max_features: int | None = None
+    vocabulary: Mapping[Any, int] | Iterable[Any] | None = None
+    binary: bool = False
+    dtype: Any = np.int64
+    n_jobs: int | None = None
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **sklearn_text.CountVectorizer._parameter_constraints,
+        "n_jobs": [Integral, None],
+    }
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
+        """Learn the vocabulary and return one row per document."""
+        counts = self._learn(raw_documents).counts
+        return as_matrix(self._finish(counts), counts.n_columns)
+
+    def transform(self, raw_documents: Any) -> Any:
+        """One row per document."""
+        return as_matrix(self.transform_raw(raw_documents), len(self._table))
+
+    def transform_raw(self, raw_documents: Any) -> CsrArrays:
+        """The `data`, `indices` and `indptr` of `transform`."""
+        self._check_vocabulary()
+        return self._finish(self._count_known(*self._plan(raw_documents)))
+
+    def inverse_transform(self, X: Any) -> list[NDArray[Any]]:
+        """For each row, the terms whose entries are not zero, in the order of their columns."""
+        terms = np.array(self.get_feature_names_out().tolist())
+        rows = sparse.csr_array(check_array(X, accept_sparse="csr")).sorted_indices()
+        rows.eliminate_zeros()
+        return [terms[rows.indices[start:end]] for start, end in pairwise(rows.indptr)]
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Every column's term."""
+        self._check_vocabulary()
+        return np.asarray(self._table.names(), dtype=object)
+
+    def name_columns(self, columns: ArrayLike) -> list[Any]:
+        """The terms of only these columns."""
+        self._check_vocabulary()
+        return self._table.names(np.asarray(columns, np.intp))
+
+    @property
+    def vocabulary_(self) -> dict[Any, int]:
+        """Each term's column. Built when first asked for; to change it, assign a new one."""
+        if "_table" not in vars(self):
+            raise AttributeError(
+                f"This {type(self).__name__} has no vocabulary_ until it is fitted."
+            )
+        if self._columns is None:
+            self._columns = dict(zip(self._table.names(), range(len(self._table)), strict=True))
+        return self._columns
+
+    @vocabulary_.setter
+    def vocabulary_(self, columns: Mapping[Any, int]) -> None:
+        if sorted(columns.values()) != list(range(len(columns))):
+            raise ValueError(f"vocabulary_ must use each column from 0 to {len(columns) - 1} once.")
+        self._set_table(ObjectTable(sorted(columns, key=columns.__getitem__)))
+
+    def _set_table(self, table: TermTable) -> None:
+        self._table = table
+        self._columns: dict[Any, int] | None = None
+
+    def _check_vocabulary(self) -> None:
+        if "_table" not in vars(self) or not len(self._table):
+            super()._check_vocabulary()
+
+    def _plan(self, raw_documents: Any) -> tuple[Counter, list[Any]]:
+        documents, prepare, analyzer = plan_reading(self, raw_documents)
+        return Counter(prepare, [analyzer], self._counting_dtype(), self.n_jobs), documents
+
+    def _counting_dtype(self) -> Any:
+        # Each dtype costs a compilation, so the unusual ones are converted afterwards.
+        return self.dtype if self.dtype in (np.float32, np.float64) else np.int64
+
+    def _learn(self, raw_documents: Any) -> Learned:
+        self._validate_params()
+        self._validate_ngram_range()
+        self._warn_for_unused_params()
+        self._validate_vocabulary()
+        if self.stop_words is not None:
+            self.build_analyzer()  # warns of stop words that the tokenizer would split
+        counter, documents = self._plan(raw_documents)
+        if not self.fixed_vocabulary_:
+            limits = Limits(self.min_df, self.max_df, self.max_features, self.binary)
+            learned = learn(counter, documents, limits)
+            self._set_table(learned.tables[0])
+            return learned
+        terms = (term for term in self._table.names() if isinstance(term, str))
+        if self.lowercase and any(map(str.isupper, "".join(terms))):
+            warnings.warn(
+                "Upper case characters found in vocabulary while 'lowercase' is True, so those "
+                "terms match nothing. Lower-case them, or set lowercase=False.",
+                stacklevel=3,
+            )
+        counts = self._count_known(counter, documents)
+        return Learned(counts, [self._table], counts.document_frequencies())
+
+    def _count_known(self, counter: Counter, documents: list[Any]) -> Counts:
+        table_type = counter.analyzers[0].table_type
+        if type(self._table) is not table_type:  # given by the user, or learned by another analyzer
+            self._table = table_type.from_terms(self._table.names())
+        return counter.count_known(documents, [self._table])
+
+    def _finish(self, counts: Counts) -> CsrArrays:
+        if self.binary:
+            counts.data.fill(1)
+        counts.data = counts.data.astype(self.dtype, copy=False)
+        return counts.to_arrays()
+
+    def export_state(self) -> dict[str, Any]:
+        state = super().export_state()
+        return {**state, "table": export_table(self._table)} if "_table" in vars(self) else state
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        super().restore_state({name: state[name] for name in state if name.endswith("_")})
+        if "table" in state:
+            self._set_table(restore_table(state["table"]))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_columns": None}
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_table" in vars(self)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):
+    """TF-IDF of words or n-grams, as `sklearn.feature_extraction.text.TfidfVectorizer` gives.
+
+    It differs from scikit-learn's as `CountVectorizer` does, and has more weightings.
+
+    Parameters
+    ----------
+    weighting : {"tfidf", "textbook", "smoothed", "bm25"}
+        The idf of a term that is in df of N documents:
+
+        - "tfidf": scikit-learn's 1 + log((N + 1) / (df + 1)), or without `smooth_idf`,
+          1 + log(N / df).
+        - "textbook": log(N / df).
+        - "smoothed": log((N + 1) / (df + 1)).
+        - "bm25": log(1 + (N - df + 0.5) / (df + 0.5)), and in place of `sublinear_tf`, counts
+          level off as `k1` and `b` say. For BM25 scores as search engines have them, set
+          ``norm=None``.
+    k1 : float
+        How slowly BM25's counts level off.
+    b : float
+        How far, from 0 to 1, BM25 corrects for a document's length.
+    n_jobs : int or None
+        Threads to use. The result does not depend on it.
+
+    Attributes
+    ----------
+    mean_length_ : float
+        With "bm25", the mean number of vocabulary terms in a training document.
+
+    Examples
+    --------
+    >>> vectorizer = TfidfVectorizer(weighting="textbook", norm=None)
+    >>> vectorizer.fit_transform(["green tea", "black tea"]).toarray().round(2).tolist()
+    [[0.0, 0.69, 0.0], [0.69, 0.0, 0.0]]
+    """
+
+    dtype: Any = np.float64
+    norm: str | None = "l2"
+    use_idf: bool = True
+    smooth_idf: bool = True
+    sublinear_tf: bool = False
+    weighting: str = "tfidf"
+    k1: float = 1.2
+    b: float = 0.75
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **CountVectorizer._parameter_constraints,
+        **sklearn_text.TfidfVectorizer._parameter_constraints,
+        "weighting": [StrOptions(set(WEIGHTINGS))],
+        "k1": [Interval(Real, 0, None, closed="left")],
+        "b": [Interval(Real, 0, 1, closed="both")],
+    }
+
+    def fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Learn the vocabulary and its idf."""
+        self._learn(raw_documents)
+        return self
+
+    @property
+    def idf_(self) -> NDArray[Any]:
+        """Each term's inverse document frequency."""
+        return self._learned("idf_")
+
+    @idf_.setter
+    def idf_(self, idf: ArrayLike) -> None:
+        if not self.use_idf:
+            raise ValueError("`idf_` cannot be set when `use_idf=False`. Set use_idf=True first.")
+        self._validate_vocabulary()
+        if "_table" in vars(self) and np.size(idf) != len(self._table):
+            raise ValueError(
+                f"idf length = {np.size(idf)} must be equal to vocabulary size = {len(self._table)}"
+            )
+        vars(self)["idf_"] = np.asarray(idf)
+
+    def _learned(self, name: str) -> Any:
+        if name not in vars(self):
+            raise NotFittedError(
+                f"The TF-IDF vectorizer is not fitted with settings that give it {name}. Call fit."
+            )
+        return vars(self)[name]
+
+    def _counting_dtype(self) -> Any:
+        return np.float32 if self.dtype == np.float32 else np.float64
+
+    def _learn(self, raw_documents: Any) -> Learned:
+        self._check_params()
+        counts, _, frequencies = learned = super()._learn(raw_documents)
+        n_documents = len(counts.bounds) - 1
+        for name in ("idf_", "mean_length_"):
+            vars(self).pop(name, None)
+        if self.use_idf:
+            vars(self)["idf_"] = inverse_frequencies(
+                frequencies, n_documents, counts.data.dtype, self.weighting, self.smooth_idf
+            )
+        if self.weighting == "bm25":
+            total = len(counts.data) if self.binary else counts.data.sum(dtype=np.float64)
+            self.mean_length_ = float(total / n_documents) if total else 1.0
+        return learned
+
+    def _finish(self, counts: Counts) -> CsrArrays:
+        is_bm25 = self.weighting == "bm25"
+        weigh(
+            counts,
+            binary=self.binary,
+            sublinear=self.sublinear_tf,
+            idf=self.idf_ if self.use_idf else None,
+            norm=self.norm,
+            saturation=Saturation(self.k1, self.b, self._learned("mean_length_"))
+            if is_bm25
+            else None,
+            n_jobs=self.n_jobs,
+        )
+        return counts.to_arrays()
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        super().restore_state(state)
+        if "idf_" in state and "table" in state:
+            check_state(np.shape(state["idf_"]) == (len(self._table),), "idf")
