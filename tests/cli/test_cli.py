@@ -1,0 +1,141 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+import warnings
+
+import pytest
+
+import samesplit as ss
+from samesplit.cli import main
+from samesplit.cli.options import in_flag_terms
+from samesplit.tasks import TASKS
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Run the command in this process, in an empty folder: (exit code, stdout, stderr)."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, stdin=""):
+        monkeypatch.setattr(sys, "argv", ["samesplit", *line.split()])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode()), "utf-8"))
+        with warnings.catch_warnings(), pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_compare_prints_results_on_stdout_and_progress_on_stderr(run, tmp_path):
+    code, out, err = run("compare --models majority,svm --set svm.C=2 --json --out results")
+    printed = json.loads(out)
+    assert (code, printed["best"], printed["models"][1]["params"]["C"]) == (0, "svm", 2)
+    assert "svm: fitted" in err
+    written = {path.name for path in (tmp_path / "results").iterdir()}
+    assert {"report.html", "results.csv", "results.tex", "predictions.csv", "models"} <= written
+    code, out, err = run("compare --models majority,svm --quiet")
+    assert "majority is worse than svm" in out
+    assert not err
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_train_then_score_gives_what_python_gives(task, run, tmp_path):
+    corpus = ss.datasets.load(f"sample-{task}", test_fraction=0)
+    assert run(f"train sample-{task} --out m.samesplit")[:2] == (0, "m.samesplit\n")
+    scored = json.loads(run(f"score m.samesplit sample-{task} --json")[1])
+    predicted = ss.load("m.samesplit").predict(corpus.train.X)
+    assert scored["scores"] == pytest.approx(ss.evaluate(corpus.train.y, predicted, task=task))
+
+
+def test_predict_keeps_every_line_and_text_stays_text(run):
+    texts = ["red fox", "green tea"] * 5
+    ss.save(ss.baselines.SVMClassifier().fit(texts, ["=1+1", "[bold]x"] * 5), "m")
+    assert run("predict m", "fox\n\ntea\n")[1].splitlines()[::2] == ["=1+1", "[bold]x"]
+    rows = list(csv.reader(io.StringIO(run("predict m --output csv", "@fox\n")[1])))
+    assert rows == [["text", "prediction"], ["'@fox", "'=1+1"]]
+    record = json.loads(run("predict m --json --proba", "tea\n")[1])
+    assert record["probabilities"]["[bold]x"] > 0.5
+
+
+def test_a_model_with_integer_labels_is_scored_against_a_file(run, tmp_path):
+    ss.save(ss.baselines.SVMClassifier().fit(["red fox", "green tea"] * 5, [1, 2] * 5), "m")
+    (tmp_path / "gold.csv").write_text("text,label\nfox,1\ntea,2\nfox,2\ntea,2\n")
+    assert json.loads(run("score m gold.csv --json")[1])["scores"]["accuracy"] == 0.75
+
+
+def test_a_tagger_takes_raw_lines_and_writes_conll(run):
+    run("train sample-tagging --model most-frequent --out m")
+    out = run("predict m --output conll", "We left, at last.\n")[1]
+    assert [line.split()[0] for line in out.strip().splitlines()] == [
+        *("We", "left", ",", "at", "last", ".")
+    ]
+
+
+def test_tune_and_the_listings(run, tmp_path):
+    code, out, _ = run("tune --space C=0.1:10:log --trials 3 --json --out tuned")
+    assert (code, len(json.loads(out)["trials"])) == (0, 3)
+    assert type(ss.load(tmp_path / "tuned/best.samesplit")).__name__ == "SVMClassifier"
+    assert "banking77" in run("datasets")[1]
+    assert "classification" in run("datasets sample")[1]
+    assert "transformer-lstm" in run("models")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compare missing.csv", "missing.csv"),
+        ("compare --models smv", "Did you mean 'svm'"),
+        ("compare --set svm.c=1", "Unknown parameter of svm"),
+        ("compare --set C", "NAME=VALUE"),
+        ("train sample --out nowhere/m", "folder does not exist"),
+        ("predict missing.samesplit", "no model file"),
+        ("app missing", "neither a model file"),
+    ],
+)
+def test_a_mistake_is_one_line(line, message, run):
+    code, out, err = run(line)
+    assert (code, out, err.count("\n")) == (1, "", 1)
+    assert message in err
+
+
+def test_messages_name_flags():
+    assert in_flag_terms("Pass text=, sep=';' or header=False.") == (
+        "Pass --text, --sep ';' or --no-header."
+    )
+
+
+def python(script, **env):
+    command = [sys.executable, "-c", script]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | env)
+
+
+def test_help_imports_nothing_heavy():
+    assert python("import sys, samesplit.cli; assert 'numpy' not in sys.modules").returncode == 0
+
+
+def test_the_classical_half_never_imports_torch_and_the_other_says_how_to_get_it():
+    done = python(
+        "import sys, samesplit as ss\n"
+        "ss.compare('sample')\n"
+        "assert 'torch' not in sys.modules\n"
+        "sys.modules['torch'] = None\n"
+        "ss.compare('sample', ['bow'])"
+    )
+    assert done.stderr.endswith('pip install "samesplit[neural]"\n')
+
+
+def test_kernels_run_where_no_cache_folder_is_writable():
+    script = """
+from numba.core.caching import _CacheLocator
+def refuse(self):
+    raise PermissionError
+_CacheLocator.ensure_cache_path = refuse
+from samesplit.experiments.audit import _signatures
+print(_signatures(["green tea"]).shape)
+"""
+    done = python(script)
+    assert done.stdout == "(1, 64)\n"
+    assert "compiling" in done.stderr

@@ -1,0 +1,46 @@
+import csv
+import io
+
+import pandas as pd
+import pytest
+
+import samesplit as ss
+from samesplit.report import to_csv
+from samesplit.report.front import on_front
+from tests.stubs import Reader, numbered_corpus
+
+
+@pytest.fixture(scope="module")
+def result():
+    models = {"=1+1": Reader(0.1), "[bold]a|b_c&\x1b[2J": Reader(0.3)}
+    return ss.compare(numbered_corpus(), models, progress=False)
+
+
+def test_names_stay_text_in_every_format(result):
+    assert "[bold]a|b_c&\\x1b[2J" in repr(result)
+    assert [row[0] for row in csv.reader(io.StringIO(result.to_csv()))][1] == "'=1+1"
+    assert r"| \[bold\]a\|b\_c\&" in result.to_markdown()
+    assert r"{[}bold]a\textbar{}b\_c\&" in result.to_latex()
+
+
+def test_csv_guards_formulas_but_not_numbers(tmp_path):
+    frame = pd.DataFrame({"=a": ["-1", "-1+A1", " @x", "น้ำ"], "b": [-0.5, 1, 2, 3]})
+    to_csv(frame, tmp_path / "f.csv")
+    read = pd.read_csv(tmp_path / "f.csv")
+    assert read.to_dict("list") == {"'=a": ["-1", "'-1+A1", "' @x", "น้ำ"], "b": [-0.5, 1, 2, 3]}
+
+
+def test_model_names_cannot_leave_the_output_folder(tmp_path):
+    models = {"../a": "majority", "__a": "majority", "_A": "majority"}
+    ss.compare(numbered_corpus(), models, out=tmp_path, progress=False)
+    assert len(list((tmp_path / "models").iterdir())) == 3
+
+
+def test_each_plot_is_a_figure(result):
+    assert result.plot("size_bytes").axes[0].get_xlabel() == "Size"
+    with pytest.raises(ValueError, match="differences"):
+        result.plot("training")
+
+
+def test_the_front_holds_what_nothing_beats_in_both():
+    assert on_front([1, 2, 3, 2], [0.5, 0.9, 0.8, 0.7]) == [True, True, False, False]
