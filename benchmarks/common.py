@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import re
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -65,3 +66,12 @@ def print_table(title: str, rows: Iterable[Mapping[str, Any]]) -> None:
         cells = (row.get(name, "") for name in names)
         text = " | ".join(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
         print(f"| {text} |", flush=True)
+
+
+def run_parts(*parts: Callable[[], None]) -> None:
+    """Run the functions that the command line names, or all of them."""
+    by_name = {part.__name__: part for part in parts}
+    if unknown := sorted(set(sys.argv[1:]) - set(by_name)):
+        raise SystemExit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(by_name)}.")
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()
