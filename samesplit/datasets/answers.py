@@ -23,15 +23,19 @@ class Question(NamedTuple):
     group: Hashable = None
 
 
-def _check_starts(source: str, answers: list[Answer], context: str) -> None:
-    for text, start in answers:
-        if start is not None and (start < 0 or not context.startswith(text, start)):
-            found = locate(Answer(text), context)
-            fact = f"it is at {found.start}" if found else "it is nowhere in the context"
-            raise ValueError(
-                f"{source}: the answer {text!r:.60} is not at {start}; {fact}. The context may "
-                "have been edited since the offset was counted: correct answer_start or remove it."
-            )
+def _placed(answer: Answer, context: str, source: str) -> Answer:
+    """The answer, once its start is known to be right. Stray spaces round it are forgiven."""
+    text, start = answer
+    if start is None or (start >= 0 and context.startswith(text, start)):
+        return answer
+    if trimmed := locate(Answer(text.strip(), start), context):
+        return trimmed
+    found = locate(Answer(text), context)
+    fact = f"it is at {found.start}" if found else "it is nowhere in the context"
+    raise ValueError(
+        f"{source}: the answer {text!r:.60} is not at {start}; {fact}. The context may have been "
+        "edited since the offset was counted: correct answer_start or remove it."
+    )
 
 
 def _objection(answers: list[Answer], context: str) -> str | None:
@@ -55,7 +59,7 @@ def collect_questions(questions: Iterable[Question], request: Request) -> Exampl
                 "not answer it; a file without gold can be used only to predict."
             )
         if not isinstance(answers, str):
-            _check_starts(source, answers, context)
+            answers = [_placed(answer, context, source) for answer in answers]
             answers = _objection(answers, context) or answers
         if isinstance(answers, str):
             left_out[answers].append(source)

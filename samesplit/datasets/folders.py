@@ -16,12 +16,13 @@ SPLIT_NAMES = {
     **dict.fromkeys(["val", "valid", "validation", "dev", "devel", "development", "testa"], "val"),
     **dict.fromkeys(["test", "testing", "testb"], "test"),
 }
-_NOT_DATA = re.compile(
-    r"^(?:\.|~\$|__|thumbs\.db$|desktop\.ini$|dataset_infos?\.json$)"
+_SYSTEM_FILE = re.compile(r"\.|~\$|__macosx$|__pycache__$|thumbs\.db$|desktop\.ini$", re.IGNORECASE)
+# What lies beside a corpus's files, without being one of them.
+_COMPANION = re.compile(
+    r"^(?:readme|licen[cs]e|copying|changelog|citation|dataset_infos?)\b"
     r"|\.(?:py|ipynb|sh|log|samesplit|png|jpe?g|pdf|zip|tar|tgz|tar\.\w+)$",
     re.IGNORECASE,
 )
-_ABOUT_DATA = re.compile(r"(?:readme|licen[cs]e|copying|changelog|citation)\b", re.IGNORECASE)
 
 
 def split_named(name: str) -> str | None:
@@ -32,15 +33,15 @@ def split_named(name: str) -> str | None:
 
 
 def _entries(folder: Path) -> list[Path]:
-    entries = (entry for entry in sorted(folder.iterdir()) if not _NOT_DATA.search(entry.name))
-    return [entry for entry in entries if entry.is_dir() or not _ABOUT_DATA.match(entry.name)]
+    entries = (entry for entry in sorted(folder.iterdir()) if not _SYSTEM_FILE.match(entry.name))
+    return [entry for entry in entries if entry.is_dir() or not _COMPANION.search(entry.name)]
 
 
 def _files_under(folder: Path) -> list[str]:
     """Paths as strings, which are many times quicker to make than `Path` objects."""
     found = []
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if not _NOT_DATA.search(entry.name):
+        if not _SYSTEM_FILE.match(entry.name):
             found += _files_under(Path(entry.path)) if entry.is_dir() else [entry.path]
     return found
 

@@ -9,6 +9,7 @@ from samesplit.datasets.corpus import Corpus, Split
 from samesplit.datasets.examples import Examples, Parts, checked
 from samesplit.datasets.folders import split_named
 from samesplit.datasets.formats.detection import settle_task
+from samesplit.datasets.labels import labels_of
 from samesplit.datasets.options import Request
 from samesplit.datasets.tables.frames import table_in_memory, table_of_columns
 from samesplit.datasets.tables.labelled import read_table
@@ -50,23 +51,24 @@ def read_arrays(X: Any, y: Any, groups: Any, suffix: str, request: Request) -> E
     return Examples(request.task, X, y, sources, groups, names)
 
 
-def _read_split(
-    split: Split, name: str, label_names: list[str] | None, request: Request
-) -> Examples:
+def _read_split(split: Split, name: str, request: Request) -> Examples:
     examples = read_arrays(split.X, split.y, split.groups, f"_{name}", request)
     examples.sources = list(split.sources or examples.sources)
-    if label_names and examples.task == "multilabel":
-        # By name, since another corpus may order its columns differently.
-        examples.y = [[label_names[i] for i in row] for row in examples.y]
-        examples.label_names = label_names if name == "train" else None
-    elif label_names and not _has_string_labels(examples):
-        examples.label_names = label_names
     return examples
 
 
-def _has_string_labels(examples: Examples) -> bool:
-    first = next((gold for gold in examples.y if gold != []), "")
-    return isinstance(first[0] if isinstance(first, list) else first, str)
+def _read_corpus(corpus: Corpus, request: Request) -> Parts:
+    settle_task(Examples(corpus.task), corpus.name, request)
+    filled = {key: split for key, split in corpus.splits().items() if len(split) or key == "train"}
+    parts = {key: _read_split(split, key, request) for key, split in filled.items()}
+    for part in parts.values():
+        if corpus.label_names and corpus.task == "multilabel":
+            # By name, since another source may order its columns differently.
+            part.y = [[corpus.label_names[i] for i in row] for row in part.y]
+            part.label_names = None
+        elif not isinstance(next(iter(labels_of(part)), ""), str):
+            part.label_names = corpus.label_names
+    return parts
 
 
 def _read_tagged_sentences(sentences: Iterable[Any], name: str) -> Examples:
@@ -85,7 +87,7 @@ def _read_tagged_sentences(sentences: Iterable[Any], name: str) -> Examples:
 
 def _read_one(data: Any, name: str, request: Request) -> Examples:
     if isinstance(data, Split):
-        return _read_split(data, name, None, request)
+        return _read_split(data, name, request)
     if hasattr(data, "tagged_sents"):  # one of NLTK's corpus readers
         data = data.tagged_sents()
     table = (
@@ -132,12 +134,7 @@ def _read_splits(data: Mapping[Any, Any], request: Request) -> Parts:
 
 def read_object(data: Any, name: str, request: Request) -> Parts:
     if isinstance(data, Corpus):
-        request.task = request.task or data.task
-        filled = {key: split for key, split in data.splits().items() if len(split)}
-        return {
-            key: _read_split(split, key if name == "data" else name, data.label_names, request)
-            for key, split in filled.items()
-        }
+        return _read_corpus(data, request)
     if isinstance(data, Mapping) and any(split_named(str(key)) == "train" for key in data):
         return _read_splits(data, request)
     if isinstance(data, Mapping) and any(hasattr(part, "num_rows") for part in data.values()):

@@ -17,7 +17,7 @@ from samesplit.datasets.options import Request
 _LABELLED_TASKS = ("classification", "multilabel", "tagging")
 
 
-def _labels_of(examples: Examples) -> Iterable[Any]:
+def labels_of(examples: Examples) -> Iterable[Any]:
     return examples.y if examples.task == "classification" else chain.from_iterable(examples.y)
 
 
@@ -29,7 +29,7 @@ def _places(parts: Parts, label: Any) -> Iterator[str]:
 
 
 def _count(parts: Parts) -> Counter[Any]:
-    return Counter(chain.from_iterable(map(_labels_of, parts.values())))
+    return Counter(chain.from_iterable(map(labels_of, parts.values())))
 
 
 def _rename(parts: Parts, renamed: dict[Any, Any]) -> None:
@@ -51,7 +51,7 @@ def _check_number(n_labels: int, task: str, parts: Parts) -> None:
         limits.FEWEST_ID_CLASSES, 0.9 * n_examples
     )
     if are_ids or n_labels > limit:
-        first = next(chain.from_iterable(map(_labels_of, parts.values())))
+        first = next(chain.from_iterable(map(labels_of, parts.values())))
         excess = "nearly one each" if are_ids else f"over the limit of {limit:,}"
         raise ValueError(
             f"{n_examples:,} examples have {n_labels:,} different labels, such as {first!r:.40}: "
@@ -96,6 +96,14 @@ def _report_lookalikes(counts: Counter[Any], parts: Parts, request: Request) -> 
         )
 
 
+def _report_strays(counts: Counter[Any], parts: Parts, request: Request) -> None:
+    """A row of totals or a second header shows as a label of its own, among larger classes."""
+    strays = [label for label, n in counts.items() if n == 1]
+    if strays and len(strays) <= len(counts) / 2 and counts.total() >= 5 * len(counts):
+        listed = ", ".join(f"{s!r:.40} ({next(_places(parts, s))})" for s in strays[:3])
+        request.note(f"Labels that occur only once: {listed}{', ...' if strays[3:] else '.'}")
+
+
 def _given_names(parts: Parts, request: Request) -> list[str] | None:
     if (names := request.option("label_names")) is not None:
         if len(set(names)) < len(names):
@@ -112,22 +120,20 @@ def _given_names(parts: Parts, request: Request) -> list[str] | None:
 
 def _resolve(labels: list[Any], names: list[str], parts: Parts) -> dict[Any, Any]:
     """Labels are among the names, or else they are all positions in the names."""
-    known = set(names)
-    strangers = [label for label in labels if label not in known]
-    if len(strangers) < len(labels) and not all(str(label).isdecimal() for label in labels):
-        outside = strangers
-    elif strangers:
-        positions = {str(i): i for i in range(len(names))} | {"False": False, "True": True}
-        outside = [label for label in labels if str(label) not in positions]
-        if not outside:
-            return {label: positions[str(label)] for label in labels}
-    if strangers:
-        raise ValueError(
-            f"{next(_places(parts, outside[0]))}: the label {outside[0]!r} is neither one of the "
-            f"{len(names)} label names nor a position among them, counted from 0. Correct it, or "
-            "give the full list with label_names=."
-        )
-    return {label: label for label in labels}
+    by_name: dict[Any, Any] = {name: name for name in names}
+    if parts["train"].task == "multilabel" and not any(p.label_names for p in parts.values()):
+        by_name |= {int(name): name for name in names if name.isdecimal()}
+    by_position = {key: i for i in range(len(names)) for key in (i, str(i))}
+    for meaning in (by_name, by_position):
+        if all(label in meaning for label in labels):
+            return {label: label if type(label) is bool else meaning[label] for label in labels}
+    closest = max(by_name, by_position, key=lambda meaning: len(meaning.keys() & labels))
+    stranger = next(label for label in labels if label not in closest)
+    raise ValueError(
+        f"{next(_places(parts, stranger))}: the label {stranger!r} is neither one of the "
+        f"{len(names)} label names nor a position among them, counted from 0. Correct it, or "
+        "give the full list with label_names=."
+    )
 
 
 def _indicators(rows: list[list[Any]], names: list[str]) -> NDArray[np.int8]:
@@ -136,12 +142,6 @@ def _indicators(rows: list[list[Any]], names: list[str]) -> NDArray[np.int8]:
     matrix = np.zeros((len(rows), len(names)), dtype=np.int8)
     matrix[np.repeat(np.arange(len(rows)), list(map(len, rows))), np.array(columns, np.intp)] = 1
     return matrix
-
-
-def _matrix_names(labels: list[Any], parts: Parts) -> list[str]:
-    """Names for multi-label data that has none. Numbers are named by themselves, in order."""
-    _rename(parts, {label: str(label) for label in labels})
-    return [str(label) for label in labels]
 
 
 def unify_labels(parts: Parts, request: Request) -> tuple[dict[str, Any], list[str] | None]:
@@ -162,12 +162,15 @@ def unify_labels(parts: Parts, request: Request) -> tuple[dict[str, Any], list[s
     for label, n in counts.items():
         merged[spelling[label]] += n
     _report_lookalikes(merged, parts, request)
+    if task == "classification":
+        _report_strays(merged, parts, request)
 
     labels, names = sorted(merged), _given_names(parts, request)
     if names is not None:
         _rename(parts, _resolve(labels, names, parts))
     elif task == "multilabel":
-        names = _matrix_names(labels, parts)
+        names = list(map(str, labels))
+        _rename(parts, dict(zip(labels, names, strict=True)))
     elif labels and isinstance(labels[0], str):
         names = labels
     if task != "multilabel":

@@ -61,9 +61,9 @@ def _read_source(source: Any, name: str, root: Any, request: Request) -> Parts:
 
 def _read_extra(source: Any, split: str, taken_names: list[str], request: Request) -> Examples:
     """What `test=` or `val=` names: all of it, or that split if it has splits."""
-    name = _name_of(source, split) if not isinstance(source, Corpus) else split
+    name = _name_of(source, split)
     # Sources and groups are named after their file, so two files must not share a name.
-    name = str(source) if name in taken_names else name
+    name = str(source) if name in taken_names and isinstance(source, str | os.PathLike) else name
     taken_names.append(name)
     parts = _read_source(source, name, None, request)
     if len(parts) > 1 and split not in parts and "val" not in parts:
@@ -148,7 +148,7 @@ def load(
     if root is not None and not _is_name(source):
         raise ValueError(f"root= is for a named corpus, which {name} is not. Give the whole path.")
     with _collector_paused():
-        parts = _read_source(source, "data" if isinstance(source, Corpus) else name, root, request)
+        parts = _read_source(source, name, root, request)
         request.task = parts["train"].task
         if test is None and "test" not in parts and "val" in parts:
             parts["test"] = parts.pop("val")

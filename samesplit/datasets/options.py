@@ -43,6 +43,8 @@ def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
             raise TypeError(f"{name}= takes {expected}, not {value!r:.60}. {meaning}")
         if name in given and isinstance(value, str | list | tuple) and not value:
             raise ValueError(f"{name}= is empty. {meaning}")
+    if given.get("skip_rows", 0) < 0:
+        raise ValueError(f"skip_rows= is a number of lines, not {given['skip_rows']}.")
     return given
 
 

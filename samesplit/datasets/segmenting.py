@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, overload
 
 import regex
 
@@ -11,8 +11,6 @@ from samesplit.datasets.corpus import Corpus, Split
 from samesplit.extras import require
 from samesplit.tasks import get_task
 from samesplit.tasks.inputs import as_texts
-
-Data = TypeVar("Data", Corpus, Split)
 
 
 def _runs(pieces: list[str], outside: regex.Pattern[str]) -> Iterator[list[str]]:
@@ -36,7 +34,11 @@ def _exclusive_split(split: Split, outside: regex.Pattern[str]) -> Split:
     return replace(split.take(rows), X=list(map("".join, y)), y=y)
 
 
-def exclusive(data: Data, script: str) -> Data:
+@overload
+def exclusive(data: Corpus, script: str) -> Corpus: ...
+@overload
+def exclusive(data: Split, script: str) -> Split: ...
+def exclusive(data: Corpus | Split, script: str) -> Corpus | Split:
     """Cut every text at the characters outside a script, and keep each run as an example.
 
     Parameters
@@ -54,7 +56,7 @@ def exclusive(data: Data, script: str) -> Data:
     """
     scripts = "".join(rf"\p{{Script_Extensions={name}}}" for name in script.split("+"))
     try:
-        # Line_Break=SA adds the few symbols that Myanmar and Tai scripts write inside words.
+        # Line_Break=SA adds the few symbols that scripts without spaces write inside words.
         inside = rf"[{scripts}]&&[\p{{L}}\p{{M}}\p{{Line_Break=SA}}]"
         outside = regex.compile(rf"[^{inside}]+", regex.VERSION1)
     except regex.error:

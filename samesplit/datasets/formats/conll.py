@@ -17,9 +17,7 @@ DOCSTART = "-DOCSTART-"
 # A word's number, a multiword token's range, or an empty node's decimal.
 _ID = re.compile(r"\d{1,9}(?:[-.]\d{1,9})?")
 # "#" and "#tea" are words too, so only these count as comments where words have no numbers.
-_COMMENT = re.compile(
-    r"#\s*[\w.:-]+(?: \w+)?\s*=\s*\S+\s|#\s*[\w.:-]+(?: \w+)? =|# (?:id \S{3}|newdoc|newpar)"
-)
+_COMMENT = re.compile(r"#\s*[\w.:-]+(?: \w+)? =(?: |$)|# (?:\w+=|id \S{3}|newpar)")
 
 Row = list[str]
 
@@ -66,14 +64,17 @@ def layout_of(lines: list[str]) -> Layout:
 
 def _irregular_row(line: str, layout: Layout, starts_sentence: bool, place: str) -> Row:
     """The cells of a line that a plain split does not fit, or none for a comment."""
+    may_be_comment = starts_sentence and line.startswith("# ")
     if line[0] == "#" and (layout.is_numbered or (starts_sentence and _COMMENT.match(line))):
+        return []
+    if may_be_comment and layout.has_tabs and "\t" not in line:
         return []
     cells = _split(line, layout.has_tabs)
     if len(cells) != layout.width:
         cells = list(filter(str.strip, cells))  # columns lined up with several tabs
     if len(cells) == layout.width:
         return cells
-    if starts_sentence and line.startswith("# "):
+    if may_be_comment:
         return []
     raise ValueError(
         f"{place}: {line!r:.60} has {counted(len(cells), 'column')}, but the other lines have "
@@ -153,8 +154,7 @@ def _surface_pieces(sentence: Sentence, layout: Layout, word: int) -> list[str]:
 
 def _is_header(row: Row) -> bool:
     plain = set(map(names.plain_name, row))
-    # "word TAG" could be a word and its tag, but only if the tag is spelled like a column name.
-    return bool(plain & (names.WORD[0] | names.WORDS[0]) and plain & names.Y_NAMES - {"pos", "y"})
+    return bool(plain & (names.WORD[0] | names.WORDS[0]) and plain & names.Y_NAMES)
 
 
 def _worded(file: DataFile, request: Request, layout: Layout) -> Iterator[tuple[Sentence, Row]]:

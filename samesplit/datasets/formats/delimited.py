@@ -14,7 +14,7 @@ from samesplit.datasets.tables.table import Table
 
 SEPARATORS = "\t,;|"
 _SAMPLE_LINES = 100
-_STREAMED_SAMPLE_LINES = 20_000
+_STREAMED_SAMPLE_LINES = 5000
 
 
 def separator_fit(lines: list[str], sep: str, request: Request) -> tuple[int, float]:

@@ -24,6 +24,8 @@ _SAMPLE_LINES = 500
 
 
 def _is_conll(lines: list[str]) -> bool:
+    if any(line.startswith(conll.DOCSTART) for line in lines):
+        return True
     rows, _ = conll.word_rows(lines)
     if not rows:
         return False
@@ -31,7 +33,7 @@ def _is_conll(lines: list[str]) -> bool:
     regular = [row for row in rows if len(row) == layout.width]
     if layout.width < 2 or len(regular) < 0.75 * len(rows):
         return False
-    if layout.is_conllu or any(line.startswith(conll.DOCSTART) for line in lines):
+    if layout.is_conllu:
         return True
     words, tags = [row[layout.is_numbered] for row in regular], [row[-1] for row in regular]
     cells = [cell for row in regular for cell in row]

@@ -48,12 +48,12 @@ def _hotpotqa(name: str, place: str, record: Record) -> Iterator[Question]:
     supporting = {(title, number) for title, number in record.get("supporting_facts", [])}
     context, text = "", record.get("answer")
     answers: list[Answer] | str | None = None if text is None else [Answer(text)]
-    is_placed = text is None
+    is_placed = False
     for title, sentences in record["context"]:
         context += f"\n\n{title}\n" if context else f"{title}\n"
         for number, sentence in enumerate(sentences):
             # The answer may occur many times; the mention that counts is in a supporting sentence.
-            if not is_placed and (title, number) in supporting:
+            if text and not is_placed and (title, number) in supporting:
                 found = locate(Answer(text), sentence)
                 if found and found.start is not None:
                     answers, is_placed = [Answer(found.text, len(context) + found.start)], True

@@ -52,12 +52,12 @@ def _rows(sheet: Any, n_rows: int | None = None) -> list[list[str]]:
 def _choose_sheet(name: str, workbook: Any, request: Request) -> Any:
     titles = workbook.sheet_names
     if (asked := request.option("sheet")) is not None:
-        if asked in titles:
-            return workbook.get_sheet_by_name(asked)
-        if str(asked).isdecimal() and int(asked) < len(titles):
-            return workbook.get_sheet_by_index(int(asked))
-        raise ValueError(f"{name}: {unknown_name('sheet', asked, titles)}")
-    sheets = [workbook.get_sheet_by_name(title) for title in titles]
+        numbered = {str(i): title for i, title in enumerate(titles)}
+        title = asked if asked in titles else numbered.get(str(asked))
+        if title is None:
+            raise ValueError(f"{name}: {unknown_name('sheet', asked, titles)}")
+        titles = [title]
+    sheets = [workbook.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
     filled = [sheet for sheet in sheets if sheet.height] or sheets[:1]
     if len(filled) == 1:
         return filled[0]

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tarfile
 import tempfile
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -57,10 +58,11 @@ def _unpack(archive: Path) -> Path:
             folder = Path(scratch) / _UNPACKED
             folder.mkdir()
             # Both keep every member inside the folder: zip by itself, and tar with this filter.
-            if archive.suffix == ".zip":
-                shutil.unpack_archive(archive, folder)
-            else:
-                shutil.unpack_archive(archive, folder, filter="data")
+            options: Any = {} if archive.suffix == ".zip" else {"filter": "data"}
+            try:
+                shutil.unpack_archive(archive, folder, **options)
+            except tarfile.TarError as error:
+                raise OSError(f"{archive} cannot be unpacked: {error}.") from None
             try:
                 folder.rename(target)
             except OSError:

@@ -69,7 +69,7 @@ CATALOG = {
         "non-commercial use",
         files={"train": "train.csv", "test": "test.csv"},
         sizes={"train": 120_000, "test": 7_600},
-        options={"header": False, "label": 0, "text": [1, 2]},
+        options={"label": 0, "text": [1, 2]},
         url=f"{_GITHUB}/mhjabreel/CharCnn_Keras/master/data/ag_news_csv/",
         checksums={
             "train.csv": "76a0a2d2f92b286371fe4d4044640910a04a803fdd2538e0f3f29a5c6f6b672e",

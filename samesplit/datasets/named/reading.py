@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from samesplit.datasets.examples import Examples, Parts
+from samesplit.datasets.examples import Examples, Parts, counted
 from samesplit.datasets.folders import find_splits, read_examples
 from samesplit.datasets.named.best import read_best
 from samesplit.datasets.named.cache import prefetch
@@ -61,7 +61,9 @@ def _note_differences(name: str, paths: dict[str, Path], parts: Parts, request: 
         if split not in paths:
             difference = f"{corpus.files[split]} is missing"
         elif len(parts[split].X) != size:
-            difference = f"{paths[split].name} has {len(parts[split].X):,} examples, not {size:,}"
+            difference = (
+                f"{paths[split].name} has {counted(len(parts[split].X), 'example')}, not {size:,}"
+            )
         elif not _has_official_bytes(paths[split], corpus):
             difference = f"{paths[split].name} has another checksum"
         else:

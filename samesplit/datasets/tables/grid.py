@@ -14,7 +14,7 @@ from samesplit.datasets.tables.table import Table
 
 Row = list[str]
 _HEADER_SEARCH_ROWS = 30
-_SAMPLE_ROWS = 20_000
+_SAMPLE_ROWS = 5000
 _NAME = re.compile(r"(?![\d.,+-]+$)(?:[^\s.!?,]{1,25} ?){0,3}")
 
 
@@ -70,17 +70,15 @@ def _is_header(place: str, rows: Sequence[Row], request: Request) -> bool:
     columns = [Counter(cell.strip() for cell in cells) for cells in zip(*rows[1:], strict=False)]
     if any(cell and cell in column for cell, column in zip(first, columns, strict=False)):
         return False
-    if count_known_names(first, request):
-        return True
-    if not all(map(_NAME.fullmatch, first)):
-        return False
+    has_known_name, are_names = count_known_names(first, request), all(map(_NAME.fullmatch, first))
+    if has_known_name == are_names:
+        return are_names
     if "header" in request.settled:
         return request.settled["header"]
     shown = ", ".join(first)
-    if any(0 < len(column.keys() - {""}) <= (len(rows) - 1) / 2 for column in columns):
-        request.note(
-            f"{place} ({shown:.80}) is read as the header; pass header=False if it is not."
-        )
+    has_labels = any(0 < len(column.keys() - {""}) <= (len(rows) - 1) / 2 for column in columns)
+    if has_known_name or has_labels:
+        request.note(f"{place} ({shown:.80}) is read as the header; header=False makes it a row.")
         return True
     raise ValueError(
         f"{place}: {shown!r:.80} could be the header or an example. Pass header=True or "

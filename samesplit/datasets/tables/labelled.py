@@ -115,6 +115,7 @@ def read_table(table: Table, request: Request) -> Examples:
     taken = [*columns.by_option(table, request, "label"), *([] if group is None else [group])]
     text = texts.text_columns(table, request, taken)
     X = texts.read_texts(table, text, request)
+    texts.report_empty(X, table, request)
     has_words = request.task == "tagging" or table.positions(names.WORDS[0] | names.WORD[0]) == text
     tiers = names.TAGS + names.LABEL if has_words else names.LABEL + names.TAGS
     tiers = names.PIECES + tiers if request.task == "segmentation" else tiers + names.PIECES

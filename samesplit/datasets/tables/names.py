@@ -34,7 +34,8 @@ TITLE = _tiers("title")
 PLURAL_LABELS = frozenset(["labels", "classes", "categories", "topics", "tags"])
 IDS = frozenset(["", "id", "idx", "index", "row", "no", "unnamed:_0"])
 X_NAMES = frozenset().union(*TEXT, *WORDS, *WORD, *QUESTION)
-Y_NAMES = frozenset().union(*LABEL, *TAGS, *CONTEXT, *ANSWER)
+# "pos" and "y" are labels as often as they are names, so they are no sign of a header.
+Y_NAMES = frozenset().union(*LABEL, *TAGS, *CONTEXT, *ANSWER) - {"pos", "y"}
 
 
 def plain_name(name: str) -> str:

@@ -1,6 +1,6 @@
 """Tables of question, context and answer."""
 
-import re
+import contextlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,9 +17,15 @@ def holds_questions(table: Table, request: Request) -> bool:
         return request.task == "qa"
     if request.peek("question") is not None or request.peek("context") is not None:
         return True
-    roles = (names.QUESTION, names.CONTEXT, names.ANSWER)
-    has_all = all(table.positions(frozenset().union(*tiers)) for tiers in roles)
-    return has_all and request.peek("text") is None
+    question, context, answer, label = (
+        table.positions(frozenset().union(*tiers))
+        for tiers in (names.QUESTION, names.CONTEXT, names.ANSWER, names.LABEL)
+    )
+    if request.peek("text") is not None or not question:
+        return False
+    if request.peek("label") is not None:
+        return bool(context)
+    return bool(answer and (context or not label))
 
 
 def _required(table: Table, request: Request, option: str, tiers: names.Tiers) -> list[Any]:
@@ -45,9 +51,10 @@ def _start(value: Any, source: str) -> int | None:
         return None if value == -1 else value
     if cells.is_blank(value):
         return None
-    if not (number := re.fullmatch(r"(\d{1,12}|-1)(\.0*)?", str(value).strip())):
-        raise ValueError(f"{source}: answer_start is {value!r:.40}, not a whole number.")
-    return _start(int(number[1]), source)
+    with contextlib.suppress(ValueError, TypeError):
+        if float(value).is_integer():
+            return _start(int(float(value)), source)
+    raise ValueError(f"{source}: answer_start is {value!r:.40}, not a whole number.")
 
 
 def read_answers(gold: Any, start: Any, source: str) -> list[Answer]:
@@ -75,6 +82,7 @@ def labelled_questions(
     table: Table, request: Request, groups: list[Any] | None
 ) -> Iterator[Question]:
     pairs, nothing = question_pairs(table, request), [None] * len(table.numbers)
+    texts.report_empty([question for question, _ in pairs], table, request, "question")
     gold = cells.parse_lists(_required(table, request, "label", names.ANSWER))
     start = columns.by_name(table, names.ANSWER_START, "answer_start")
     starts = nothing if start is None else cells.parse_lists(table.column(start))

@@ -4,9 +4,10 @@ from collections.abc import Collection
 from typing import Any
 
 from samesplit.datasets import limits
+from samesplit.datasets.examples import counted
 from samesplit.datasets.files import plain_newlines
 from samesplit.datasets.options import Request
-from samesplit.datasets.tables import cells, columns, names
+from samesplit.datasets.tables import cells, columns, names, word_rows
 from samesplit.datasets.tables.table import Table
 
 
@@ -15,7 +16,7 @@ def _wants_words(table: Table, request: Request) -> bool:
     if request.task is not None:
         return request.task == "tagging"
     if table.positions(names.WORD[0]):
-        return bool(table.positions(frozenset().union(*names.SENTENCE_ID)))
+        return word_rows.sentence_column(table) is not None
     tag_columns = table.positions(frozenset().union(*names.TAGS))
     return any(isinstance(cells.parse_lists(table.column(i)[:1])[0], list) for i in tag_columns)
 
@@ -36,6 +37,15 @@ def check_texts(texts: list[Any], table: Table, role: str = "text") -> None:
             raise ValueError(
                 f"{source}: the {role} {fault}. Correct it, or choose the column with {role}=."
             )
+
+
+def report_empty(texts: list[Any], table: Table, request: Request, role: str = "text") -> None:
+    n_empty = texts.count("")
+    if n_empty == len(texts):
+        raise ValueError(f"{table.name}: every {role} is empty. Choose the column with {role}=.")
+    if n_empty:
+        first = table.sources[texts.index("")]
+        request.note(f"The {role} is empty in {counted(n_empty, 'row')}, first {first}.")
 
 
 def read_texts(table: Table, positions: list[int], request: Request) -> list[Any]:

@@ -19,8 +19,13 @@ def look_like_chunk_tags(tags: Iterable[Any]) -> bool:
     return len(matching) > 0.9 * len(found) and set(matching) != {"O"}
 
 
-def _sentence_column(table: Table, taken: Collection[int]) -> int | None:
-    return columns.by_name(table, names.SENTENCE_ID, "sentence", taken)
+def sentence_column(table: Table, taken: Collection[int] = ()) -> int | None:
+    """The column of sentence ids. One called just "sentence" may hold the sentences themselves."""
+    position = columns.by_name(table, names.SENTENCE_ID, "sentence", taken)
+    if position is not None and names.plain_name(table.names[position]) == "sentence":
+        ids = (str(cell).strip() for cell in table.sample(position) if not cells.is_blank(cell))
+        return position if all(cell[-1].isdecimal() for cell in ids) else None
+    return position
 
 
 def holds_word_rows(
@@ -34,7 +39,7 @@ def holds_word_rows(
     if sum(len(word.split()) > 1 for word in X[:1000]) > len(X[:1000]) / 20:
         return False
     is_named_word = text[0] in table.positions(names.WORD[0])
-    if is_named_word and (request.task == "tagging" or _sentence_column(table, text) is not None):
+    if is_named_word and (request.task == "tagging" or sentence_column(table, text) is not None):
         return True
     return bool(gold) and (request.task == "tagging" or look_like_chunk_tags(gold[:1000]))
 
@@ -43,7 +48,7 @@ def sentence_numbers(tables: Iterable[tuple[Table, list[int]]]) -> Iterator[tupl
     """Each row as (sentence, table, row), from the pieces of a table and their taken columns."""
     sentence, last_id, last_number = 0, None, None
     for table, taken in tables:
-        position = _sentence_column(table, taken)
+        position = sentence_column(table, taken)
         for row, number in enumerate(table.numbers):
             if position is None:
                 sentence += number - 1 != last_number

@@ -1,0 +1,206 @@
+import bz2
+import csv
+import gzip
+import io
+import lzma
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from samesplit.datasets import load
+
+TEXTS = ["Good, really", 'A "fine" café', "two\nlines", "not for me", "worth it"]
+LABELS = ["pos", "pos", "neg", "neg", "pos"]
+ROWS = [["text", "label"], *map(list, zip(TEXTS, LABELS, strict=True))]
+
+
+def table(rows=ROWS, **dialect):
+    stream = io.StringIO()
+    csv.writer(stream, lineterminator="\n", **dialect).writerows(rows)
+    return stream.getvalue()
+
+
+CLEAN = table()
+SAME = {
+    "clean": CLEAN,
+    "bom": "\ufeff" + CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "blank lines": "\n" + CLEAN.replace("pos\n", "pos\n\n  \n") + "\n\n",
+    "separator rows": CLEAN + ",\n,,,\n",
+    "semicolons": table(delimiter=";"),
+    "tabs": table(delimiter="\t"),
+    "bars": table(delimiter="|"),
+    "all quoted": table(quoting=csv.QUOTE_ALL),
+    "separator line": "sep=;\n" + table(delimiter=";"),
+    "trailing separator": table([[*row, ""] for row in ROWS]),
+    "some trailing separators": CLEAN.replace("neg\n", "neg,\n"),
+    "spaces round labels": CLEAN.replace("pos", " pos  ", 1).replace("neg", "neg\xa0", 1),
+    "space after separators": table([r[::-1] for r in ROWS])
+    .replace("l,", "l, ")
+    .replace("s,", "s, ")
+    .replace("g,", "g, "),
+    "header case": CLEAN.replace("text,label", "TEXT , Label "),
+    "other order": table([row[::-1] for row in ROWS]),
+    "extra columns": table(
+        [[i or "id", *r, f"seen by {i}" if i else "comment"] for i, r in enumerate(ROWS)]
+    ),
+    "index column": table([[i or "", *row] for i, row in enumerate(ROWS)]),
+    "other known names": CLEAN.replace("text,label", "Review,Sentiment"),
+    "unknown names": CLEAN.replace("text,label", "Bewertung,Stimmung"),
+    "numbered header": CLEAN.replace("text,label", "0,1"),
+    "no header": table(ROWS[1:]),
+    "no header, label first": table([row[::-1] for row in ROWS[1:]], delimiter="\t"),
+    "header twice": CLEAN.replace("not for", "text,label\nnot for"),
+}
+
+
+@pytest.mark.parametrize("name", ["data.csv", "DATA.TSV"])
+@pytest.mark.parametrize("form", SAME)
+def test_ordinary_forms_give_the_same_examples(read, form, name):
+    corpus = read(name, SAME[form])
+    assert (corpus.task, corpus.train.X, corpus.train.y) == ("classification", TEXTS, LABELS)
+    assert corpus.label_names == ["neg", "pos"]
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("BZ2", bz2), ("xz", lzma)])
+def test_compressed(read, suffix, module):
+    packed = module.compress(CLEAN.encode())
+    assert read(f"data.csv.{suffix}", packed).train.X == TEXTS
+    with pytest.raises(ValueError, match="damaged"):
+        read(f"data.csv.{suffix}", packed[:-12])
+
+
+def test_sources_are_the_first_line_of_each_row(read):
+    assert read("a.csv", CLEAN).train.sources == [f"a.csv:{n}" for n in (2, 3, 4, 6, 7)]
+
+
+def test_values_are_kept_as_typed(read):
+    corpus = read("a.csv", "text,label\nNA,None\nnull,007\n nan ,1.50\n")
+    assert corpus.train.X == ["NA", "null", " nan "]
+    assert corpus.train.y == ["None", "007", "1.50"]
+
+
+def test_labels_that_differ_in_case_are_reported(read):
+    corpus = read("a.csv", "text,label\na,pos\nb,Pos\nc,pos \nd,neg\n")
+    assert corpus.train.y == ["pos", "Pos", "pos", "neg"]
+    assert "'pos' (2) and 'Pos' (1)" in corpus.notes[0] and "a.csv:3" in corpus.notes[0]
+
+
+def test_a_label_in_two_unicode_forms_is_one(read):
+    assert read("a.csv", "text,label\na,café\nb,cafe\u0301\n").label_names == ["café"]
+    assert read("a.csv", "text,label\na,cafe\u0301\n").label_names == ["cafe\u0301"]
+
+
+def test_a_row_of_totals_is_pointed_out(read):
+    content = "text,label\n" + "".join(f"text {i},{i % 2}\n" for i in range(20)) + "Total,10\n"
+    assert read("a.csv", content).notes == ["Labels that occur only once: '10' (a.csv:22)."]
+
+
+def test_unquoted_tsv_keeps_every_row(read):
+    texts = ['"Open and never closed', "plain words", 'closed here"', '"Whole"', '"Half" of it']
+    corpus = read("messages", "".join(f"{y}\t{x}\n" for x, y in zip(texts, LABELS, strict=True)))
+    assert (corpus.train.X, corpus.train.y) == (texts, LABELS)
+
+
+def test_quotes_that_join_rows_are_reported(read):
+    content = 'text,label\n"open here,pos\nclosed there",neg\nmore text,pos\n'
+    assert "lines 2 to 3" in read("a.csv", content).notes[0]
+    assert len(read("a.csv", content, quotes=False).train) == 3
+
+
+AMBIGUOUS = [
+    ("My survey\n\n" + CLEAN, r"a\.csv:3: .*skip_rows=2", {"skip_rows": 2}),
+    ("Exported,today\n" + CLEAN, r"a\.csv:2: .*skip_rows=1", {"skip_rows": 1}),
+    ("Umfrage,\n" + SAME["unknown names"], r"a\.csv:1: .*skip_rows=1", {"skip_rows": 1}),
+    (CLEAN.encode("cp1252"), r"a\.csv:3: .*encoding=", {"encoding": "cp1252"}),
+    (CLEAN.encode("utf-16"), r"a\.csv:1: .*encoding=", {"encoding": "utf-16"}),
+    (
+        table([["review", "message", "label"], *([x, "a b", y] for x, y in ROWS[1:])]),
+        "'review', 'message'.*text=",
+        {"text": "Review"},
+    ),
+    (
+        table([["text", "topic", "sentiment"], *([x, "t", y] for x, y in ROWS[1:])]),
+        "'topic', 'sentiment'.*label=",
+        {"label": "-1"},
+    ),
+]
+
+
+@pytest.mark.parametrize(("content", "message", "options"), AMBIGUOUS)
+def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, message, options):
+    with pytest.raises(ValueError, match=message):
+        read("a.csv", content)
+    corpus = read("a.csv", content, **options)
+    assert (corpus.train.X, corpus.train.y) == (TEXTS, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "holds no examples"),
+        ("text,label\n", "holds no examples"),
+        ("text,label\ngood,pos\nbad, very,neg\n", r"a\.csv:3: the row has 3 fields"),
+        ("text,label,\ngood,pos,\nbad, very,neg,\n", r"a\.csv:3: the row has 3 fields"),
+        ("text,label\ngood,pos\nbad\n", r"a\.csv:3: the row has 1 field,"),
+        ("text,label\ngood,pos\nbad, \n", r"a\.csv:3: the label is empty"),
+        ('text,label\ngood,pos\n"bad,neg\nfine,pos\n', r"a\.csv:3: .*quotes=False"),
+        ("text,label\n,pos\n,neg\n", "every text is empty"),
+        ("id,text\n1,good film\n2,bad film\n", "looks like the label"),
+        ("good,pos\nbad,neg\n", "header=True or header=False"),
+        ("one, two;pos\nthree, four;neg\n", "Choose with sep="),
+        ("text,text,label\na,b,c\n", "Choose with text="),
+        ("text,label\na,pos\n".encode("utf-16-le"), "encoding="),
+    ],
+)
+def test_faults_are_named(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read("a.csv", content)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"sheet": "x"}, ValueError, "sheet= does not apply"),
+        ({"tag_column": 1}, ValueError, "tag_column= does not apply"),
+        ({"protocol": "reference"}, ValueError, "protocol= does not apply"),
+        ({"lable": "x"}, TypeError, "Did you mean 'label'"),
+        ({"header": 0}, TypeError, "header= takes bool"),
+        ({"text": "txet"}, ValueError, "Did you mean 'text'"),
+        ({"text": 2}, ValueError, "numbered from 0"),
+        ({"text": 1, "label": 1}, ValueError, "both column"),
+        ({"encoding": "klingon"}, ValueError, "unknown"),
+        ({"sep": "::"}, ValueError, "single character"),
+        ({"skip_rows": -1}, ValueError, "number of lines"),
+        ({"format": "cvs"}, ValueError, "Did you mean 'csv'"),
+        ({"root": "."}, ValueError, "root= is for a named corpus"),
+    ],
+)
+def test_bad_options(read, options, error, message):
+    with pytest.raises(error, match=message):
+        read("a.csv", CLEAN, **options)
+
+
+def test_joined_columns_and_groups(read):
+    content = "title,body,who,label\nA b,C d,ann,x\n,E f,bo,y\n"
+    corpus = read("a.csv", content, text=["title", "body"], group="who")
+    assert (corpus.train.X, corpus.train.groups) == (["A b C d", "E f"], ["ann", "bo"])
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    rows=st.lists(
+        st.tuples(st.text(' ab,;|\t"\n\x85\u2028é', min_size=1), st.sampled_from(["x", "007"])),
+        min_size=1,
+        max_size=6,
+    ),
+    sep=st.sampled_from(",;\t"),
+    line_end=st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_what_the_csv_module_writes_is_read_back(write, rows, sep, line_end):
+    content = table([("text", "label"), *rows], delimiter=sep).replace("\n", line_end)
+    train = load(write("a.csv", content), test_fraction=0).train
+    assert list(zip(train.X, train.y, strict=True)) == rows

@@ -1,0 +1,223 @@
+"""Tables of every origin and for every task."""
+
+import json
+
+import datasets
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from samesplit.datasets import load
+
+COLUMNS = {"text": ["good film", "bad film", "fine film"], "label": [1, 0, 1]}
+RECORDS = pd.DataFrame(COLUMNS).to_dict("records")
+LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
+TAGGED = {"tokens": [["Ida", "'s", "cat"], ["Oslo"]], "ner_tags": [["B-PER", "O", "O"], ["B-LOC"]]}
+
+
+def examples(corpus):
+    return corpus.train.X, corpus.train.y
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LINES,
+        "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
+        LINES.replace("\n", "\r"),
+        LINES.replace("1}", "1.0}", 1),
+        json.dumps(RECORDS),
+        json.dumps({"version": 2, "examples": RECORDS}, indent=2),
+        json.dumps(COLUMNS),
+        *(pd.DataFrame(COLUMNS).to_json(orient=orient) for orient in ("columns", "split", "table")),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.json", "a.JSONL"])
+def test_json_forms_keep_the_labels_type(read, name, content):
+    corpus = read(name, content)
+    assert examples(corpus) == (COLUMNS["text"], COLUMNS["label"])
+    assert {type(label) for label in corpus.train.y} == {int}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"text": "a", "label": 1,}', "not valid JSON"),
+        ('{"text": null, "label": 1}', "the text is missing"),
+        ('{"text": "a"}', "missing label"),
+        ("17", "a record is an object"),
+        ("[" * 100_000, "nested too deeply"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_json_line_is_named(read, line, message):
+    with pytest.raises(ValueError, match=rf"a\.jsonl:4: .*{message}"):
+        read("a.jsonl", LINES + line)
+
+
+def save_workbook(path, **sheets):
+    workbook = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = workbook.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(path)
+    return path
+
+
+def test_a_workbook_reads_like_its_csv_export(tmp_path):
+    rows = [
+        [],
+        [None, "Text", "Label"],
+        [None, "good", 1],
+        [],
+        [None, 2024, "1"],
+        [None, "NA", True],
+    ]
+    path = save_workbook(tmp_path / "a.XLSX", notes=[["Made in May"]], data=rows)
+    corpus = load(path, test_fraction=0)
+    assert examples(corpus) == (["good", "2024", "NA"], ["1", "1", "TRUE"])
+    assert corpus.train.sources == ["a.XLSX:3", "a.XLSX:5", "a.XLSX:6"]
+    assert "only the sheet 'data'" in corpus.notes[0]
+
+
+def test_two_sheets_of_data_need_a_choice(tmp_path, read):
+    header = ["text", "label"]
+    path = save_workbook(tmp_path / "a.xlsx", one=[header, ["a", "x"]], two=[header, ["b", "y"]])
+    with pytest.raises(ValueError, match=r"'one', 'two'.*sheet="):
+        load(path)
+    assert load(path, sheet="two", test_fraction=0).train.X == ["b"]
+    with pytest.raises(ValueError, match="cannot be opened as a workbook"):
+        read("b.xlsx", path.read_bytes()[:500])
+
+
+@pytest.mark.parametrize(
+    "make", [pd.DataFrame, pl.DataFrame, pa.table, datasets.Dataset.from_dict, dict]
+)
+def test_frames(make):
+    assert examples(load(make(COLUMNS), test_fraction=0)) == tuple(COLUMNS.values())
+    corpus = load(make(TAGGED), test_fraction=0)
+    assert (corpus.task, *examples(corpus)) == ("tagging", *TAGGED.values())
+
+
+def test_a_missing_text_in_a_frame_names_its_row():
+    with pytest.raises(ValueError, match=r"data\[1\]: the text is missing"):
+        load(pd.DataFrame({"text": ["red fox", None, np.nan], "label": [0, 1, 0]}))
+
+
+def test_class_labels_name_the_integers(tmp_path, read):
+    data = datasets.Dataset.from_dict(COLUMNS)
+    data = data.cast_column("label", datasets.ClassLabel(names=["no", "yes"]))
+    data.to_parquet(tmp_path / "a.parquet")
+    for source in (data, tmp_path / "a.parquet"):
+        corpus = load(source, test_fraction=0)
+        assert (corpus.train.y, corpus.label_names) == ([1, 0, 1], ["no", "yes"])
+    assert load(data.select([2, 1]), test_fraction=0).train.X == ["fine film", "bad film"]
+    with pytest.raises(ValueError, match="cannot be read as Parquet"):
+        read("b.parquet", (tmp_path / "a.parquet").read_bytes()[:-20])
+
+    secret = datasets.Dataset.from_dict({"text": ["a b"], "label": [-1]}, features=data.features)
+    corpus = load(datasets.DatasetDict(train=data, validation=data.select([0]), test=secret))
+    assert (len(corpus.train), corpus.val, corpus.test.X) == (3, None, ["good film"])
+    assert "no gold labels" in corpus.notes[0]
+
+
+def test_hugging_face_tag_columns():
+    tags = datasets.Sequence(datasets.ClassLabel(names=["O", "B-PER"]))
+    columns = {"text": ["Ida runs"], "tokens": [["Ida", "runs"]], "pos_tags": [[7, 8]]}
+    data = datasets.Dataset.from_dict({**columns, "ner_tags": [[1, 0]]})
+    corpus = load(data.cast_column("ner_tags", tags), test_fraction=0)
+    assert (*examples(corpus), corpus.label_names) == ([["Ida", "runs"]], [[1, 0]], ["O", "B-PER"])
+    assert load(data, label="pos_tags", test_fraction=0).train.y == [[7, 8]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        pd.DataFrame(TAGGED).to_csv(),
+        pd.DataFrame(TAGGED).map(np.array).to_csv(index=False),
+        "sentence,tags\nIda 's cat,B-PER O O\nOslo,B-LOC\n",
+        "Sentence #,Word,POS,Tag\nS: 1,Ida,N,B-PER\n,'s,P,O\n,cat,N,O\nS: 2,Oslo,N,B-LOC",
+        "word,tag\nIda,B-PER\n's,O\ncat,O\n,\nOslo,B-LOC\n",
+    ],
+)
+def test_tagged_sentences_in_csv(read, content):
+    assert examples(read("a.csv", content)) == tuple(TAGGED.values())
+
+
+def test_a_word_beside_its_sentence_is_classification(read):
+    corpus = read("a.csv", "word,sentence,label\nbank,By the bank,river\nbank,Rob a bank,money\n")
+    assert (corpus.task, corpus.train.X) == ("classification", ["By the bank", "Rob a bank"])
+
+
+def test_tags_must_line_up_with_their_words(read):
+    with pytest.raises(ValueError, match=r"a\.jsonl:2: "):
+        read("a.jsonl", '{"tokens": ["a"], "tags": ["X"]}\n{"tokens": ["a", "b"], "tags": ["X"]}')
+
+
+def test_pieces_that_join_are_segmentation(read):
+    corpus = read("a.jsonl", json.dumps({"text": " แมวดำ", "words": [" ", "แมว", "ดำ"]}))
+    assert (corpus.task, corpus.train.X) == ("segmentation", [" แมวดำ"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.csv", "text,labels\nt 1,a | b\nt 2,b\nt 3,\nt 4,a\n", {}),
+        ("a.csv", 'text,topic\nt 1,"a,b"\nt 2,b\nt 3,\nt 4,a\n', {"task": "multilabel"}),
+        ("a.csv", "text,topic\nt 1,a+b\nt 2,b\nt 3,\nt 4,a\n", {"label_sep": "+"}),
+        (
+            "a.csv",
+            "text,y\nt 1,0+1\nt 2,1\nt 3,\nt 4,0",
+            {"label_sep": "+", "label_names": ["a", "b"]},
+        ),
+        ("a.csv", "text,tags\nt 1,\"['a', 'b']\"\nt 2,['b']\nt 3,[]\nt 4,['a']\n", {}),
+        ("a.csv", "text,a,b\nt 1,1,1\nt 2,0,1\nt 3,0,0\nt 4,1,0\n", {"task": "multilabel"}),
+        ("a.csv", "text,a,b\nt 1,1,TRUE\nt 2,,1\nt 3,0,0\nt 4,1,0\n", {"label": ["a", "b"]}),
+        (
+            "a.json",
+            json.dumps({"text": list("wxyz"), "labels": [["a", "b"], ["b"], [], ["a"]]}),
+            {},
+        ),
+        (
+            "a.json",
+            json.dumps({"text": list("wxyz"), "labels": [[1, 1], [0, 1], [0, 0], [1, 0]]}),
+            {"label_names": ["a", "b"]},
+        ),
+        ("a.txt", "__label__a __label__b t\nt __label__b\nt\n__label__a t\n", {}),
+    ],
+)
+def test_multilabel_forms(read, name, content, options):
+    corpus = read(name, content, **options)
+    assert (corpus.task, corpus.label_names) == ("multilabel", ["a", "b"])
+    assert corpus.train.y.tolist() == [[1, 1], [0, 1], [0, 0], [1, 0]]
+
+
+def test_one_label_or_two_is_not_guessed(read):
+    content = "text,label\nt 1,1;5\nt 2,1\nt 3,5\n"
+    with pytest.raises(ValueError, match=r"a\.csv:2: .*'classification'.*'multilabel'"):
+        read("a.csv", content)
+    assert read("a.csv", content, task="classification").train.y == ["1;5", "1", "5"]
+    nested = "text,label\nt 1,sport|golf\nt 2,sport|judo\nt 3,news|home\n"
+    assert read("a.csv", nested).task == "classification"
+
+
+def test_label_names_from_training_order_the_columns_of_another_file(read):
+    def content(*labels):
+        return json.dumps({"text": ["t"] * len(labels), "labels": labels})
+
+    names = read("a.json", content([2, 1], [7])).label_names
+    corpus = read("b.json", content([2]), label_names=names)
+    assert (names, corpus.train.y.tolist()) == (["1", "2", "7"], [[0, 1, 0]])
+    with pytest.raises(ValueError, match=r"b\.json\[1\]: the label 9"):
+        read("b.json", content([2], [9]), label_names=names)
+
+
+def test_fasttext(read):
+    corpus = read("a.train", "__label__x good, really\n\n__label__y a__label__b\n")
+    assert examples(corpus) == (["good, really", "a__label__b"], ["x", "y"])
+    with pytest.raises(ValueError, match=r"a\.train:3: the line has 0"):
+        read("a.train", "__label__x a\n__label__y b\nc\n")
