@@ -88,7 +88,7 @@ class LSTMSegmenter(NeuralEstimator, Segmenter):
     embedding_width: int | None = None
     hidden_width: int | None = None
     embedding: str = "clusters"
-    dropout: float = 0.1
+    dropout: float = 0.0
     window: int = 64
     max_characters: int | None = None
     keep_whole: Sequence[str] | None = None
@@ -192,8 +192,8 @@ class LSTMSegmenter(NeuralEstimator, Segmenter):
 
     def _default_schedule(self, n_items: int) -> dict[str, Any]:
         batch_size = self.batch_size or min(64, max(8, n_items // 100))
-        epochs = min(30, max(10, math.ceil(1000 * batch_size / n_items)))
-        return {"epochs": epochs, "batch_size": batch_size, "learning_rate": 0.02, **EXTRA}
+        epochs = min(30, max(8, math.ceil(1000 * batch_size / n_items)))
+        return {"epochs": epochs, "batch_size": batch_size, "learning_rate": 0.03}
 
     def _encode(self, X: Any, y: Any) -> list[Window]:
         return Units(Stream(X), self.embedding, self.vocabulary_).for_training(
@@ -231,6 +231,3 @@ class LSTMSegmenter(NeuralEstimator, Segmenter):
         cuts = np.zeros(len(gaps), dtype=bool)
         cuts[text.gaps[:-1]] = (tags == BEGIN) | (tags == SINGLE)
         return np.where(gaps == OPEN, cuts, gaps == CUT)
-
-
-EXTRA = {}
