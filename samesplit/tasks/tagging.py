@@ -23,9 +23,13 @@ from samesplit.tasks.tagging_inputs import (
     as_sentences,
     as_tag_lists,
     check_same_words,
+    flatten,
     has_feature_dicts,
+    offsets_of,
+    unflatten,
     words_of,
 )
+from samesplit.tasks.tagging_raw_text import split_text, words_at
 from samesplit.tasks.tagging_schemes import (
     OUTSIDE,
     FlatTags,
@@ -196,6 +200,16 @@ class Tagging(Task):
 
     def duplicate_keys(self, X: list[Any]) -> list[str]:
         return list(map(repr, X)) if has_feature_dicts(X) else super().duplicate_keys(X)
+
+    def apply(self, model: Any, inputs: list[Any]) -> tuple[list[Any], Any]:
+        """A raw string is tagged sentence by sentence, and comes back as one list of words."""
+        texts = [words_at(x, split_text(x)) if isinstance(x, str) else [x] for x in inputs]
+        X, y = super().apply(model, flatten(texts))
+        bounds = offsets_of(texts)
+        return list(map(flatten, unflatten(X, bounds))), list(map(flatten, unflatten(y, bounds)))
+
+    def as_written(self, y: Any, label_names: LabelNames = None) -> list[list[str]]:
+        return [[tag_name(tag, label_names) for tag in tags] for tags in y]
 
     def to_plain(self, y_one: Any, label_names: LabelNames = None) -> list[Any]:
         return list(y_one) if label_names is None else [tag_name(t, label_names) for t in y_one]

@@ -21,6 +21,7 @@ from samesplit.tasks.tagging_schemes import (
 )
 
 MAX_TAGS = 2000
+NOTHING_TO_LEARN = "There is no tagged word to learn from: X has no sentences, or only empty ones."
 
 TagIds = NDArray[np.int32]
 
@@ -78,7 +79,7 @@ class TagCodec(Storable):
         """Learn from checked tags."""
         tags = FlatTags.read(y, self.label_names)
         if not tags.tags:
-            raise ValueError("There is no tagged word to learn from: every sentence is empty.")
+            raise ValueError(NOTHING_TO_LEARN)
         if len(tags.tags) > MAX_TAGS:
             raise ValueError(
                 f"y has {len(tags.tags):,} different tags, such as {tags.tags[-1]!r}, and the "
@@ -160,7 +161,10 @@ class TagCodec(Storable):
 
     def decode(self, ids: NDArray[np.integer], offsets: Offsets) -> NDArray[np.object_]:
         """What `predict` returns: a list of the user's tags for each sentence."""
-        places = self.written_[self.previous_ids(ids, offsets), ids]
+        return self.tags_at(self.written_[self.previous_ids(ids, offsets), ids], offsets)
+
+    def tags_at(self, places: NDArray[np.integer], offsets: Offsets) -> NDArray[np.object_]:
+        """`decode` for places in `classes_`."""
         return ragged(unflatten(np.array(self.classes_, dtype=object)[places].tolist(), offsets))
 
     def continuation_ids(self) -> TagIds:

@@ -5,17 +5,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
 from samesplit.tasks.estimator import TaskEstimator
 from samesplit.tasks.tagging_codec import TagCodec
 from samesplit.tasks.tagging_inputs import as_sentences
-from samesplit.tasks.tagging_raw_text import Extent, WordSplitter, split_text
+from samesplit.tasks.tagging_raw_text import WordSplitter, split_text, words_at
 from samesplit.tasks.tagging_schemes import FlatTags, are_chunk_tags, tag_name
 from samesplit.tasks.tagging_spans import Span, find_spans
-
-
-def _words_at(text: str, sentences: list[list[Extent]]) -> list[list[str]]:
-    return [[text[start:end] for start, end in extents] for extents in sentences]
 
 
 class BaseTagger(TaskEstimator):
@@ -29,14 +26,21 @@ class BaseTagger(TaskEstimator):
         """The tags that `predict` can give."""
         return self.codec_.classes_
 
+    def _check_sentences(self, X: Any) -> list[list[Any]]:
+        check_is_fitted(self)
+        return as_sentences(X)
+
     @abstractmethod
     def predict(self, X: Any) -> NDArray[np.object_]:
         """A list of tags for each sentence."""
 
     def predict_spans(self, X: Any) -> list[list[Span]]:
         """Each sentence's entities, with offsets in words. Plain tags give a span per word."""
-        X = as_sentences(X)
-        tags = FlatTags.read(list(self.predict(X)), self.codec_.label_names)
+        X = self._check_sentences(X)
+        return self._spans_of(X, self.predict(X))
+
+    def _spans_of(self, X: list[list[Any]], y: NDArray[np.object_]) -> list[list[Span]]:
+        tags = FlatTags.read(list(y), self.codec_.label_names)
         return find_spans(X, tags, are_chunk_tags(self.codec_.class_names))
 
     def tag(self, text: str, tokenizer: WordSplitter | None = None) -> list[Span]:
@@ -46,7 +50,7 @@ class BaseTagger(TaskEstimator):
         Penn Treebank does; a script that is written without spaces needs a segmenter.
         """
         sentences = split_text(text, tokenizer)
-        predictions = self.predict(_words_at(text, sentences))
+        predictions = self.predict(words_at(text, sentences))
         return [
             Span(text[start:end], tag_name(tag, self.codec_.label_names), start, end)
             for extents, tags in zip(sentences, predictions, strict=True)
@@ -56,7 +60,7 @@ class BaseTagger(TaskEstimator):
     def entities(self, text: str, tokenizer: WordSplitter | None = None) -> list[Span]:
         """`predict_spans` for a raw text, with offsets in characters. See `tag`."""
         sentences = split_text(text, tokenizer)
-        predictions = self.predict_spans(_words_at(text, sentences))
+        predictions = self.predict_spans(words_at(text, sentences))
         found = []
         for extents, spans in zip(sentences, predictions, strict=True):
             for span in spans:

@@ -18,6 +18,14 @@ def offsets_of(sentences: Sequence[Sized]) -> Offsets:
     return np.array([0, *map(len, sentences)], dtype=np.int64).cumsum()
 
 
+def batches_of(offsets: Offsets, n_words: int) -> list[tuple[int, int]]:
+    """Runs `first:last` of whole sentences with about `n_words` words each. Never none."""
+    if offsets[-1] <= n_words:
+        return [(0, len(offsets) - 1)]
+    cuts = offsets.searchsorted(np.arange(n_words, offsets[-1], n_words))
+    return list(pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1})))
+
+
 def flatten(sentences: Iterable[Iterable[Any]]) -> list[Any]:
     return list(chain.from_iterable(sentences))
 
@@ -30,6 +38,14 @@ def unflatten(flat: Any, offsets: Offsets) -> list[Any]:
 def has_feature_dicts(sentences: Iterable[Iterable[Any]]) -> bool:
     """Whether checked sentences hold feature dicts in place of words."""
     return not isinstance(next(chain.from_iterable(sentences), ""), str)
+
+
+def check_plain_words(sentences: Iterable[Iterable[Any]], model: object) -> None:
+    if has_feature_dicts(sentences):
+        raise ValueError(
+            f"{type(model).__name__} reads words, but X holds feature dicts. "
+            "Pass the words, or use CRFTagger."
+        )
 
 
 def words_of(sentence: Sequence[Any]) -> list[str]:

@@ -71,3 +71,7 @@ def split_text(text: str, tokenizer: WordSplitter | None = None) -> list[list[Ex
             words = (tokenizer or _treebank_words)(text[start:stop])
             sentences.append(_locate(words, text, start, stop))
     return sentences
+
+
+def words_at(text: str, sentences: list[list[Extent]]) -> list[list[str]]:
+    return [[text[start:end] for start, end in extents] for extents in sentences]

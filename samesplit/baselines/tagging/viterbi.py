@@ -5,9 +5,12 @@ over its steps. The last row and column of `transitions` stand for the sentence'
 score the first and the last tag.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from samesplit.baselines.solvers.lanes import LANES, add, load, maximum, repeat, store
 from samesplit.jit import kernel
 from samesplit.tasks.tagging_codec import TagIds
 from samesplit.tasks.tagging_inputs import Offsets
@@ -18,26 +21,39 @@ Floats = NDArray[np.float32]
 FORBIDDEN = np.float32(-1e30)
 
 
+def padded_width(n_states: int) -> int:
+    """Columns for the states and the edge, rounded up to whole groups of lanes."""
+    return (n_states + LANES) // LANES * LANES
+
+
+def padded(table: NDArray[Any], n_states: int, fill: Any = 0) -> Floats:
+    """A float32 copy with more columns, up to the padded width, as the kernels take tables."""
+    wide = np.full((len(table), padded_width(n_states)), fill, dtype=np.float32)
+    wide[:, : table.shape[1]] = table
+    return wide
+
+
 @kernel(fastmath=True)
 def best_path(scores: Floats, transitions: Floats, path: TagIds) -> None:
     """Write one sentence's best path into `path`. `scores` is used up as working memory."""
-    n_words, edge = scores.shape
+    n_words, edge, width = len(path), len(transitions) - 1, transitions.shape[1]
     if n_words == 0:
         return
     # best[t, j] = scores[t, j] + max_i (best[t-1, i] + transitions[i, j])
-    best, arriving = scores, np.empty(edge, np.float32)
+    best = scores
     for j in range(edge):
         best[0, j] += transitions[edge, j]
     for t in range(1, n_words):
-        arriving[:] = FORBIDDEN
-        top = FORBIDDEN
+        top = FORBIDDEN  # taken off every path, to stay precise in long sentences
         for i in range(edge):
-            before = best[t - 1, i]
-            top = max(top, before)
-            for j in range(edge):
-                arriving[j] = max(arriving[j], before + transitions[i, j])
-        for j in range(edge):
-            best[t, j] += arriving[j] - top  # less a constant, to stay precise in long sentences
+            top = max(top, best[t - 1, i])
+        for j in range(0, width, LANES):
+            arriving = repeat(FORBIDDEN)
+            for i in range(edge):
+                through_i = add(repeat(best[t - 1, i]), load(transitions, i * width + j))
+                arriving = maximum(arriving, through_i)
+            cell = t * width + j
+            store(best, cell, add(load(best, cell), add(arriving, repeat(-top))))
     # y_t = argmax_i (best[t, i] + transitions[i, y_{t+1}]), which is cheaper than back-pointers
     following = edge
     for t in range(n_words - 1, -1, -1):
@@ -57,8 +73,8 @@ def _best_paths(scores: Floats, offsets: Offsets, transitions: Floats, paths: Ta
 
 
 def constrain(transitions: ArrayLike, allowed: NDArray[np.bool_]) -> Floats:
-    """`transitions`, with the steps that are not allowed ruled out."""
-    return np.where(allowed, transitions, FORBIDDEN).astype(np.float32, copy=False)
+    """`transitions`, padded, with the steps that are not allowed ruled out."""
+    return padded(np.where(allowed, transitions, FORBIDDEN), len(allowed) - 1, FORBIDDEN)
 
 
 def viterbi(
@@ -81,13 +97,11 @@ def viterbi(
     >>> viterbi([[0, 5], [0, 5]], [0, 2], second_never_starts)
     array([0, 1], dtype=int32)
     """
-    scores = np.array(scores, dtype=np.float32, order="C")
-    offsets = np.ascontiguousarray(offsets, dtype=np.int64)
-    steps = np.ascontiguousarray(constrain(transitions, allowed))
-    if scores.ndim != 2 or not scores.shape[1] or steps.shape != (scores.shape[1] + 1,) * 2:
-        raise ValueError(f"Scores of shape {scores.shape} do not fit transitions {steps.shape}.")
+    scores, offsets = np.asarray(scores), np.array(offsets, dtype=np.int64)
+    if scores.ndim != 2 or not scores.shape[1] or allowed.shape != (scores.shape[1] + 1,) * 2:
+        raise ValueError(f"Scores of shape {scores.shape} do not fit transitions {allowed.shape}.")
     if offsets[0] != 0 or offsets[-1] != len(scores) or (offsets[1:] < offsets[:-1]).any():
         raise ValueError(f"The offsets must rise from 0 to the {len(scores)} words.")
     paths = np.empty(len(scores), dtype=np.int32)
-    _best_paths(scores, offsets, steps, paths)
+    _best_paths(padded(scores, scores.shape[1]), offsets, constrain(transitions, allowed), paths)
     return paths

@@ -1,0 +1,74 @@
+"""Features that the user wrote, in the forms that sklearn-crfsuite takes, and vectors."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from samesplit.baselines.tagging.rows import Rows
+from samesplit.baselines.text.spans import encode
+from samesplit.baselines.text.string_table import StringTable
+
+# Starts every name. Its six low bits are no template's number, so one table holds both kinds.
+MARK = "?"
+
+
+@functools.lru_cache(maxsize=64)
+def _vector_names(name: str, length: int) -> list[str]:
+    return [f"{name}[{i}]" for i in range(length)]
+
+
+def _add_features(
+    features: Mapping[Any, Any], prefix: str, names: list[str], values: list[Any]
+) -> None:
+    for key, value in features.items():
+        if isinstance(value, str):
+            names.append(f"{prefix}{key}={value}")
+            values.append(1.0)
+        elif isinstance(value, (int, float, np.bool_, Real)):
+            if value:
+                names.append(f"{prefix}{key}")
+                values.append(value)
+        elif value is not None:
+            _add_collection(value, f"{prefix}{key}", names, values)
+
+
+def _add_collection(items: Any, name: str, names: list[str], values: list[Any]) -> None:
+    if isinstance(items, Mapping):
+        _add_features(items, f"{name}.", names, values)
+        return
+    if isinstance(items, list | tuple | set | frozenset) and all(isinstance(i, str) for i in items):
+        names += (f"{name}={item}" for item in sorted(items))
+        values += [1.0] * len(items)
+        return
+    vector = np.asarray(items)
+    if vector.ndim != 1 or vector.dtype.kind not in "biuf":
+        raise ValueError(
+            f"The feature {name.removeprefix(MARK)!r} is {items!r:.60}. A feature is a string, "
+            "a number, a bool, a dict, a list of strings or a flat vector of numbers."
+        )
+    names += _vector_names(name, len(vector))
+    values += vector.tolist()
+
+
+def dict_rows(words: Iterable[Any], table: StringTable, add: bool) -> Rows:
+    """A row for each word's dict. With `add`, new features join the table."""
+    names: list[str] = []
+    numbers: list[Any] = []
+    bounds = [0]
+    for features in words:
+        if not isinstance(features, Mapping):
+            raise ValueError(f"extra_features must return a dict, not {features!r:.60}.")
+        _add_features(features, MARK, names, numbers)
+        bounds.append(len(names))
+    values = np.array(numbers, dtype=np.float64)
+    unusable = np.flatnonzero(~(np.abs(values) < 1e30))
+    if len(unusable):
+        raise ValueError(
+            f"The feature {names[unusable[0]].removeprefix(MARK)!r} is {values[unusable[0]]}. "
+            "Give it a finite number, or leave it out for that word."
+        )
+    ids = table.look_up(encode(names), add)
+    return Rows(ids, values.astype(np.float32), np.array(bounds, dtype=np.int64))
