@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from samesplit.neural.classification.embedding_bag import (
         EmbeddingBagClassifier as EmbeddingBagClassifier,
     )
+    from samesplit.neural.classification.module import ModuleClassifier as ModuleClassifier
     from samesplit.neural.classification.transformer import (
         TransformerClassifier as TransformerClassifier,
     )
@@ -23,4 +24,7 @@ if TYPE_CHECKING:
 check_installed("torch", "neural")
 check_installed("transformers", "neural")
 
-__getattr__, __dir__, __all__ = lazy_exports(__name__, classes_in(__name__))
+# The registry lists only what can be stored, and a user's own module cannot.
+_UNREGISTERED = {"ModuleClassifier": "samesplit.neural.classification.module:ModuleClassifier"}
+
+__getattr__, __dir__, __all__ = lazy_exports(__name__, classes_in(__name__) | _UNREGISTERED)

@@ -41,7 +41,7 @@ def budget_batches(lengths: Sequence[int], max_tokens: int) -> list[Rows]:
     return batches
 
 
-def mean_of_parts(outputs: Sequence[NDArray[Any]], counts: Sequence[int]) -> NDArray[np.float32]:
+def mean_of_parts(outputs: Sequence[NDArray[Any]], counts: Sequence[int]) -> NDArray[Any]:
     """Each example's mean output, where example i was cut into the next `counts[i]` items."""
     starts = np.cumsum(counts) - counts
     return np.add.reduceat(np.array(outputs), starts) / np.array(counts, dtype=np.float32)[:, None]

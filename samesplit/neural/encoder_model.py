@@ -14,7 +14,7 @@ DEFAULT_ENCODER = "distilbert/distilbert-base-uncased"
 class EncoderModel(NeuralModel):
     """A model whose network has an `encoder`.
 
-    `_load_encoder` leaves the Hugging Face model in `model_`, from where `_build_network` takes it.
+    `fit` calls `_load_encoder`, and `_build_network` then calls `_take_model`.
 
     Attributes
     ----------
@@ -43,6 +43,10 @@ class EncoderModel(NeuralModel):
             self.model_, tokenizer, self.max_length, self._default_max_length
         )
         self.architecture_ = pretrained.describe(self.model_)
+
+    def _take_model(self) -> Any:
+        """The Hugging Face model, which from now on only the network holds."""
+        return self.__dict__.pop("model_")
 
     def _start_network(self) -> None:
         super()._start_network()

@@ -82,7 +82,7 @@ class EncoderVectorizer(TransformerMixin, EncoderModel):
         return self
 
     def _build_network(self) -> nn.Module:
-        encoder = Encoder(vars(self).pop("model_"))
+        encoder = Encoder(self._take_model())
         encoder.stop_at(encoder.check_layer(self.read_layer))
         encoder.freeze()
         return nn.ModuleDict({"encoder": encoder})

@@ -90,11 +90,10 @@ class PaddedLSTM(nn.Module):
 
         # cuDNN may take float16 where bfloat16 was asked for, and then the loss is not scaled.
         with torch.autocast("cuda", enabled=False) if states.is_cuda else contextlib.nullcontext():
-            for forwards, *backwards in self.layers:  # type: ignore[misc]
+            for directions in self.layers:
+                forwards, *backwards = directions.children()
                 states = states.float()
-                outputs = [
-                    forwards(states)[0],
-                    *(reverse(b(reverse(states))[0]) for b in backwards),
-                ]
+                outputs = [forwards(states)[0]]
+                outputs += [reverse(lstm(reverse(states))[0]) for lstm in backwards]
                 states = self.dropout(torch.cat(outputs, dim=-1))
         return states

@@ -137,6 +137,6 @@ class NeuralModel(Storable):
         return {"attributes": others, "learned": self.export_state()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state["attributes"])
+        self.__dict__.update(state["attributes"])
         if state["learned"]:
             self.restore_state(state["learned"])

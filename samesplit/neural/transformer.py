@@ -28,8 +28,8 @@ CHOICES = {
 
 # The weights in BERT-base's layers. Defaults are set for this size, and scaled for others.
 BASE_SIZE = 12 * 12 * 768**2
-# Data that gives fewer steps an epoch than this gets more epochs, up to the limit.
-STEPS_PER_EPOCH, MAX_DEFAULT_EPOCHS = 60, 30
+# By default, epochs are added to reach this many steps for `BASE_SIZE`, within these limits.
+BASE_STEPS, MAX_STEPS, MAX_EPOCHS = 200, 3000, 30
 # On a CPU, a narrower encoder spends on converting to bfloat16 what its products gain.
 MIN_WIDTH_FOR_BFLOAT16 = 128
 
@@ -109,7 +109,7 @@ class TransformerEstimator(EncoderModel, NeuralEstimator):
     learning_rate: float | None = None
     head_learning_rate: float | None = None
     max_steps: int | None = None
-    patience: int | None = 3
+    patience: int | None = 5
     validation_fraction: float | None = 0.1
     precision: str = "auto"
     pack: bool = True
@@ -153,7 +153,7 @@ class TransformerEstimator(EncoderModel, NeuralEstimator):
         self._load_encoder()
 
     def _build_network(self) -> TransformerNetwork:
-        encoder = Encoder(vars(self).pop("model_"), self.pack)
+        encoder = Encoder(self._take_model(), self.pack)
         self.read_layer_, head = self._build_head(encoder)
         encoder.stop_at(self.read_layer_)
         if self.finetune == "none":
@@ -201,26 +201,26 @@ class TransformerEstimator(EncoderModel, NeuralEstimator):
         return trained or ([] if self.head_learning_rate else list(network.parameters()))
 
     def _default_schedule(self, n_items: int) -> dict[str, Any]:
-        """A small encoder needs a higher rate and more epochs, and so does little data."""
+        """A small encoder needs a higher rate and more steps, and little data needs more epochs."""
         network, config = self.network_, self.network_.encoder.config
-        size = 12 * config.num_hidden_layers * config.hidden_size**2
-        rate = min(5e-5 * math.sqrt(BASE_SIZE / size), 1e-3)
-        epochs = min(round(self._base_epochs * (BASE_SIZE / size) ** 0.18), 10)
+        smallness = BASE_SIZE / (12 * config.num_hidden_layers * config.hidden_size**2)
+        rate, epochs = 5e-5 * smallness**0.56, self._base_epochs
+        steps = min(BASE_STEPS * math.sqrt(smallness), MAX_STEPS)
         head_rate = 3e-4 if isinstance(network.head, AttentionLayers) else 1e-3
         if self.finetune == "lora":
             rate = min(8 * rate, 3e-3)
-        elif isinstance(network.head, CopiedLayers):
-            rate = min(2 * rate, 1e-3)
-        elif self.finetune == "none":
-            is_linear = network.head is None and network.lstm is None
-            rate, epochs = (3e-3, 10) if is_linear else (head_rate, max(epochs, 5))
+        elif self.finetune == "all" or isinstance(network.head, CopiedLayers):
+            rate = min(rate if self.finetune == "all" else 2 * rate, 1e-3)
+        elif network.head is None and network.lstm is None:
+            rate, epochs, steps = 3e-3, max(epochs, 10), MAX_STEPS
+        else:
+            rate, epochs = head_rate, max(epochs, 5)
         batch_size = self.batch_size or (16 if n_items < 2000 else 32)
         check_count("batch_size", batch_size)
-        enough = math.ceil(STEPS_PER_EPOCH * epochs / math.ceil(n_items / batch_size))
         return {
-            "epochs": max(epochs, min(enough, MAX_DEFAULT_EPOCHS)),
+            "epochs": max(epochs, min(round(steps * batch_size / n_items), MAX_EPOCHS)),
             "batch_size": batch_size,
-            "learning_rate": rate,
+            "learning_rate": float(f"{rate:.2g}"),
             "head_learning_rate": head_rate,
             # A host that runs out of memory gives no error to recover from.
             "max_tokens": 4096 if self.device_ == "cpu" else None,

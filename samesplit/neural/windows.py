@@ -57,9 +57,9 @@ class Pieces:
         names = {"unknown_id": self.unknown_id, "max_length": self.max_length}
         return {"tokenizer": self.tokenizer.to_str(), **names}
 
-    def _template(self, *texts: str) -> list[tuple[int | None, int]]:
+    def _template(self, first: str, second: str | None = None) -> list[tuple[int | None, int]]:
         """The (id, type id) of each special piece, and (None, type id) where a text goes."""
-        sample = self.tokenizer.encode(*texts)
+        sample = self.tokenizer.encode(first, second)
         template, last = [], None
         for id, type_id, text in zip(sample.ids, sample.type_ids, sample.sequence_ids, strict=True):
             if text is None or text != last:

@@ -180,6 +180,14 @@ def test_multilabel():
     assert model.predict_proba([]).shape == (0, 2)
 
 
+def test_multilabel_threshold_comes_from_validation():
+    texts, y = ["a"] * 20, np.tile([[1, 0], [0, 1], [0, 0], [0, 0]], (5, 1))
+    assert not ByteClassifier().fit(texts, y).predict(["a"]).any()
+    tuned = ByteClassifier().fit(texts, y, X_val=texts, y_val=y)
+    assert tuned.threshold_ < 0.25 and tuned.predict(["a"]).all()
+    assert (tuned.decision_function(["a"]) > 0).all()
+
+
 def test_progress_goes_to_stderr_and_only_when_wanted(capsys):
     ByteClassifier(epochs=1).fit(X, Y)
     assert capsys.readouterr() == ("", "")

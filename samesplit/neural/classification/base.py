@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from torch.nn import functional
 
+from samesplit.baselines.classification.calibration import best_threshold
 from samesplit.baselines.classification.labels import encode_labels, weigh_examples
 from samesplit.datasets.corpus import Split
 from samesplit.neural.batching import mean_of_parts
@@ -42,6 +43,9 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
     classes_ : ndarray
         The labels, or for multi-label data the column numbers.
     multilabel_ : bool
+    threshold_ : float
+        For multi-label data, the probability above which a label is predicted. It is chosen on
+        the validation data, and is 0.5 without any.
     """
 
     task = "classification"
@@ -98,12 +102,15 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
             self._learn_features(texts)
             self._start_network()
             if self.multilabel_:
+                self.threshold_ = 0.5
                 self._start_at_base_rates(targets)
             parts, counts = self._cut(texts)
             part_weights = np.repeat(weights / counts, counts)
             part_weights /= part_weights.mean()
             items = list(map(Item, parts, targets.repeat(counts, axis=0), part_weights.tolist()))
             self._train_on(items, validation, on_epoch, checkpoint, (texts, targets, weights))
+            if self.multilabel_ and validation is not None:
+                self._validation_score(validation.X, validation.y)  # for the weights that were kept
         return self
 
     def _start_at_base_rates(self, targets: NDArray[Any]) -> None:
@@ -141,6 +148,16 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
             losses = functional.cross_entropy(logits, targets, reduction="none")
         return (losses * batch["weights"]).mean()
 
+    def _validation_score(self, X: Any, y: Any) -> float:
+        """For multi-label data, this also chooses `threshold_`."""
+        if not self.multilabel_:
+            return self.score(X, y)
+        probabilities = self.predict_proba(X)
+        if probabilities.shape != y.shape:
+            raise ValueError(f"y_val has {y.shape[1]} labels, but y has {len(self.classes_)}.")
+        self.threshold_ = best_threshold(probabilities.ravel(), y.ravel(), np.ones(y.size))
+        return self._score_of(probabilities > self.threshold_, y)
+
     def _example_logits(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
         X = self._check_X(X)
@@ -151,10 +168,11 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
         return mean_of_parts(outputs, counts).astype(np.float64)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """The logits; for two classes, one number that is positive for `classes_[1]`."""
+        """The logits. For two classes, or for each of many labels, positive means predicted."""
         logits = self._example_logits(X)
-        is_binary = len(self.classes_) == 2 and not self.multilabel_
-        return logits[:, 1] - logits[:, 0] if is_binary else logits
+        if self.multilabel_:
+            return logits - special.logit(self.threshold_)
+        return logits[:, 1] - logits[:, 0] if len(self.classes_) == 2 else logits
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """A probability for each of `classes_`. Multi-label rows need not add up to 1."""
@@ -164,16 +182,18 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """A label per text, or for multi-label data a row of 0 and 1."""
         logits = self._example_logits(X)
-        return (
-            (logits > 0).astype(int) if self.multilabel_ else self.classes_[logits.argmax(axis=1)]
-        )
+        if self.multilabel_:
+            return (logits > special.logit(self.threshold_)).astype(int)
+        return self.classes_[logits.argmax(axis=1)]
 
-    def score(self, X: Any, y: Any) -> float:  # type: ignore[override]
+    def score(self, X: Any, y: Any) -> float:
         """The task's default metric, in [0, 1]."""
-        check_is_fitted(self)
+        return self._score_of(self.predict(X), y)
+
+    def _score_of(self, predicted: Any, y: Any) -> float:
         task = self._task()
         y = task.check_y(y)
-        return task.count(y, task.check_y(self.predict(X))).score(task.default_metric(y))
+        return task.count(y, task.check_y(predicted)).score(task.default_metric(y))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

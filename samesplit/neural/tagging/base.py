@@ -110,7 +110,10 @@ class NeuralTagger(NeuralEstimator, BaseTagger):
         return self.network_(**batch["features"]).float()
 
     def _loss(self, batch: Batch) -> torch.Tensor:
-        scores, tags = self._scores(batch), batch["tags"]
+        return self._tag_loss(self._scores(batch), batch)
+
+    def _tag_loss(self, scores: torch.Tensor, batch: Batch) -> torch.Tensor:
+        tags = batch["tags"]
         losses = functional.cross_entropy(
             scores.flatten(0, 1), tags.flatten(), ignore_index=NO_TAG, reduction="none"
         ).view_as(tags)

@@ -136,4 +136,4 @@ class TransformerTagger(TransformerEstimator, NeuralTagger):
         X = as_sentences([words])
         name = self.pieces_.tokenizer.id_to_token
         pairs = zip(X[0], self._word_ids(X)[0], strict=True)
-        return [(word, list(map(name, ids))) for word, ids in pairs]
+        return [(word, [str(name(id)) for id in ids]) for word, ids in pairs]
