@@ -69,6 +69,8 @@ class Segmenter(TaskEstimator):
     task = "segmentation"
     # Short enough that a batch's arrays stay in the processor's cache.
     _batch_characters: ClassVar[int] = 1 << 16
+    # The attributes that `restore_state` builds again from what was learned.
+    _lookups: ClassVar[tuple[str, ...]] = ()
 
     keep_whole: Sequence[str] | None
     keep_clusters: bool
@@ -84,8 +86,16 @@ class Segmenter(TaskEstimator):
 
     def restore_state(self, state: dict[str, Any]) -> None:
         super().restore_state(state)
-        if state:
-            self.rules_ = check_rules(state.get("rules_"))
+        self.rules_ = check_rules(state.get("rules_"))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the lookup tables, which are several times the size of what they come from."""
+        return {name: value for name, value in vars(self).items() if name not in self._lookups}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "rules_" in state:
+            self.restore_state(self.export_state())
 
     def _cuts(self, stream: Stream, gaps: Classes) -> Flags:
         """Whether to cut at each gap, in keeping with those that are not OPEN."""

@@ -91,6 +91,8 @@ class DictionarySegmenter(Segmenter):
     ['ไป', 'หา', 'มเหสี']
     """
 
+    _lookups = ("_trie", "_word_costs")
+
     def __init__(
         self,
         words: Sequence[str] | None = None,

@@ -96,14 +96,15 @@ class LinearSegmenter(Segmenter):
         "max_ngram": (3, 9),
         "learning_rate": (0.05, 1.0, "log"),
     }
+    _lookups = ("_known", "_trie", "_sums")
 
     def __init__(
         self,
-        max_parameters: int | None = 100_000,
+        max_parameters: int | None = 300_000,
         *,
         max_ngram: int = 6,
         min_count: int | None = None,
-        epochs: int = 8,
+        epochs: int = 6,
         learning_rate: float = 0.3,
         keep_whole: Sequence[str] | None = None,
         keep_clusters: bool = True,

@@ -55,13 +55,15 @@ def _choose_bases(firsts: NDArray[np.intp], letters: Indices, n_letters: int) ->
         first, stop = firsts[family], firsts[family + 1]
         base, i = lowest - letters[first], first
         while i < stop:
-            if base + n_letters > len(taken):
+            if base + n_letters >= len(taken):
                 taken = np.concatenate((taken, np.zeros(len(taken), np.bool_)))
             base, i = (base + 1, first) if taken[base + letters[i]] else (base, i + 1)
         for i in range(first, stop):
             taken[base + letters[i]] = True
         bases[family] = base
         lowest = max(lowest, base + letters[first] - PATIENCE)
+        while taken[lowest]:
+            lowest += 1
     return bases
 
 
