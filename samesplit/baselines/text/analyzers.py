@@ -159,7 +159,7 @@ class CharNgramsInWords(Analyzer):
 class _WordMemo:
     """A word has the same character n-grams wherever it occurs, so they are looked up once."""
 
-    MAX_IDS = 1 << 21
+    MAX_IDS = 1 << 24  # then it starts afresh, so that its memory is bounded
 
     def __init__(self, analyzer: CharNgramsInWords, table: StringTable, add: bool) -> None:
         self._analyzer, self._table, self._add = analyzer, table, add
@@ -177,7 +177,7 @@ class _WordMemo:
         terms, bounds = self._analyzer.of_words(self._words.spans.take(slice(n_old, None)))
         used = int(self._bounds[n_old])
         needed = used + int(bounds[-1])
-        self._ids = with_room(self._ids, used, needed, 2 * self.MAX_IDS)
+        self._ids = with_room(self._ids, used, needed, 4 * needed)
         self._ids[used:needed] = self._table.look_up(terms, self._add)
         self._bounds = with_room(self._bounds, n_old + 1, n_old + len(bounds))
         self._bounds[n_old : n_old + len(bounds)] = used + bounds

@@ -1,5 +1,7 @@
-"""Arrays that are filled before their final size is known."""
+"""Memory for arrays that are filled before their final size is known."""
 
+import ctypes
+import sys
 from typing import Any
 
 import numpy as np
@@ -17,3 +19,9 @@ def with_room(array: NDArray[Any], used: int, needed: int, expected: int = 0) ->
     if used:
         larger[:used] = array[:used]
     return larger
+
+
+def release_freed_memory() -> None:
+    """Have glibc return freed memory to the system. It would keep tens of megabytes for reuse."""
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
+        library.malloc_trim(0)

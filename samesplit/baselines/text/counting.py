@@ -1,5 +1,6 @@
 """Reads documents chunk by chunk and counts each one's terms."""
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -7,20 +8,20 @@ from operator import length_hint
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from samesplit.baselines.text.analyzers import Analyzer
 from samesplit.baselines.text.buffers import with_room
-from samesplit.baselines.text.counts import Counts, stack
+from samesplit.baselines.text.counts import Counts, assemble
+from samesplit.baselines.text.prefetch import prefetch
 from samesplit.baselines.text.spans import Ids, Offsets
-from samesplit.baselines.text.string_table import GOLDEN
 from samesplit.baselines.text.term_tables import TermTable
 from samesplit.jit import count_threads, kernel, map_in_threads
 
 # Sizes in characters. A chunk's working arrays stay in the cache, and Ctrl-C works between chunks.
 CHUNK_SIZE = 1 << 16
 MIN_SHARE_OF_A_THREAD = 1 << 19
-_SMALL = 1 << 10
+_SMALL = 1 << 13  # read in one go, with no plan and no memo
+_AHEAD = np.uint64(24)
 
 
 @dataclass
@@ -29,7 +30,7 @@ class Counter:
 
     prepare: Callable[[list[Any]], Any]
     analyzers: Sequence[Analyzer]
-    dtype: DTypeLike
+    dtype: np.dtype[Any]
     n_jobs: int | None
 
     def count_known(self, documents: list[Any], tables: Sequence[TermTable]) -> Counts:
@@ -41,15 +42,16 @@ class Counter:
             pairs = zip(self.analyzers, tables, strict=True)
             ids, id_bounds = zip(*[a.read(chunk, table, False) for a, table in pairs], strict=True)
             room = sum(map(len, ids))
-            data, indices = np.empty(room, self.dtype), np.empty(room, np.int32)
+            data, indices = np.empty(room, np.int32), np.empty(room, np.int32)
             bounds = np.zeros(len(documents) * len(tables) + 1, np.int64)
-            size = _count(ids, id_bounds, 1, first_columns, data, indices, bounds)
-            return Counts(data[:size], indices[:size], bounds, len(tables), n_columns)
+            _count(ids, id_bounds, _zeros_for(tables), 1, first_columns, data, indices, bounds)
+            return assemble([Counts(data, indices, bounds, len(tables), n_columns)], self.dtype)
 
         def count_share(cuts: Offsets) -> Counts:
             return self._count_share(documents, cuts, tables, False, 1, first_columns)
 
-        return stack(map_in_threads(count_share, self._share_out(documents), self.n_jobs))
+        parts = map_in_threads(count_share, self._share_out(documents), self.n_jobs)
+        return assemble(parts, self.dtype)
 
     def count_all(self, documents: list[Any]) -> list[tuple[Counts, list[TermTable]]]:
         """Count every term. Each thread returns its documents' counts and its own tables.
@@ -89,7 +91,7 @@ class Counter:
     ) -> Counts:
         readers = [a.reader(table, add) for a, table in zip(self.analyzers, tables, strict=True)]
         n_blocks, n_chunks = len(tables), len(cuts) - 1
-        data, indices = np.empty(0, self.dtype), np.empty(0, np.int32)
+        data, indices = np.empty(0, np.int32), np.empty(0, np.int32)
         bounds = np.zeros((cuts[-1] - cuts[0]) * n_blocks + 1, np.int64)
         size = 0
         for done, (start, stop) in enumerate(pairwise(cuts.tolist()), 1):
@@ -97,66 +99,57 @@ class Counter:
             ids, id_bounds = zip(*[read(chunk) for read in readers], strict=True)
             needed = size + sum(map(len, ids))
             expected = needed * n_chunks // done * 9 // 8
-            data = with_room(data, size, needed, expected)
+            data = with_room(data, size, 2 * needed, 2 * expected)
             indices = with_room(indices, size, needed, expected)
             rest = bounds[(start - cuts[0]) * n_blocks :]
-            size = _count(ids, id_bounds, stride, first_columns, data, indices, rest)
+            size = _count(
+                ids, id_bounds, _zeros_for(tables), stride, first_columns, data, indices, rest
+            )
         sizes = list(map(len, tables))
-        counts = Counts(data, indices, bounds, n_blocks, stride * max(sizes) if add else sum(sizes))
-        counts.trim()
-        return counts
+        return Counts(data, indices, bounds, n_blocks, stride * max(sizes) if add else sum(sizes))
+
+
+_scratch = threading.local()
+
+
+def _zeros_for(tables: Sequence[TermTable]) -> Ids:
+    """This thread's tallies. They are kept, as new ones would cost more than one short text."""
+    needed = max(map(len, tables)) + 1
+    if len(getattr(_scratch, "zeros", ())) < needed:
+        _scratch.zeros = np.zeros(2 * needed, np.int32)
+    return _scratch.zeros
 
 
 @kernel
 def _count(
     ids: tuple[Ids, ...],
     id_bounds: tuple[Offsets, ...],
+    tallies: Ids,
     stride: int,
     first_columns: tuple[int, ...],
-    data: NDArray[Any],
+    data: Ids,
     indices: Ids,
     bounds: Offsets,
 ) -> int:
     """Write each segment's distinct terms and their counts, from entry `bounds[0]` on.
 
-    Terms are tallied in a hash table as small as the segment allows. Unlike an array over the
-    whole vocabulary, it stays in the fastest cache and costs nothing to make for one short text.
+    Term `t` is counted in `tallies[t + 1]`, and the tallies are left as zeros again.
     """
-    n_documents, longest = len(id_bounds[0]) - 1, 0
-    for block in range(len(ids)):
-        for row in range(n_documents):
-            longest = max(longest, id_bounds[block][row + 1] - id_bounds[block][row])
-    terms = np.empty(_slots_for(longest), np.int32)
-    tallies = np.empty(len(terms), np.int32)
-    for slot in range(len(terms)):
-        tallies[slot] = 0
-
     at = np.uint64(bounds[0])
-    for row in range(n_documents):
+    for row in range(len(id_bounds[0]) - 1):
         for block in range(len(ids)):
-            block_ids, start, end = ids[block], id_bounds[block][row], id_bounds[block][row + 1]
-            mask, first = np.uint64(_slots_for(end - start) - 1), at
-            for k in range(np.uint64(start), np.uint64(end)):
-                term = block_ids[k]
-                slot = (np.uint64(term) * GOLDEN >> np.uint64(32)) & mask
-                while min(np.uint32(tallies[slot]), np.uint32(terms[slot] ^ term)):
-                    slot = (slot + np.uint64(1)) & mask  # taken, and by another term
-                tally = tallies[slot]
-                terms[slot], tallies[slot] = term, tally + (term >= 0)
-                indices[at] = slot
-                at += np.uint64((tally == 0) & (term >= 0))
+            terms, first, first_column = ids[block], at, first_columns[block]
+            tallies[0] = 1  # so that unknown terms never look new
+            last = np.uint64(len(terms) - 1)
+            for k in range(np.uint64(id_bounds[block][row]), np.uint64(id_bounds[block][row + 1])):
+                prefetch(tallies, np.uint32(terms[min(k + _AHEAD, last)] + 1))
+                term = indices[at] = terms[k]
+                tally = tallies[np.uint32(term + 1)]
+                tallies[np.uint32(term + 1)] = tally + 1
+                at += np.uint64(tally == 0)
             for k in range(first, at):
-                slot = np.uint64(np.uint32(indices[k]))
-                indices[k], data[k] = terms[slot] * stride + first_columns[block], tallies[slot]
-                tallies[slot] = 0
+                term = indices[k]
+                indices[k], data[k] = term * stride + first_column, tallies[np.uint32(term + 1)]
+                tallies[np.uint32(term + 1)] = 0
             bounds[row * len(ids) + block + 1] = at
     return np.int64(at)
-
-
-@kernel
-def _slots_for(n_terms: int) -> int:
-    """A power of two, roomy enough that collisions are rare."""
-    n_slots = 2048
-    while n_slots < min(8 * n_terms, 2 * n_terms + 32768):
-        n_slots *= 2
-    return n_slots

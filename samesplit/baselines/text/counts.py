@@ -1,5 +1,6 @@
 """A sparse matrix of term counts while it is being built, pruned and weighted in place."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -10,12 +11,14 @@ import sklearn
 from numpy.typing import NDArray
 from scipy import sparse
 
+from samesplit.baselines.text.buffers import release_freed_memory
 from samesplit.baselines.text.spans import Ids, Offsets
 from samesplit.jit import kernel, map_in_threads
 
 CsrArrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 _BATCH_ENTRIES = 1 << 17
+_LARGE = 1 << 19
 
 
 @dataclass
@@ -24,6 +27,9 @@ class Counts:
 
     Block `b` of document `d` is segment `s = d * n_blocks + b`, which has the entries `bounds[s]`
     to `bounds[s + 1]`. So blocks lie side by side from the start, and are never stacked.
+
+    Until `assemble`, `data` is int32 and the arrays are longer than the entries need: `data` at
+    least twice as long, in memory that is not yet touched.
     """
 
     data: NDArray[Any]
@@ -46,11 +52,11 @@ class Counts:
             _tally(self.indices[bounds[0] : bounds[-1]], frequencies)
         return frequencies
 
-    def totals(self) -> NDArray[np.float64]:
-        totals = np.zeros(self.n_columns)
+    def totals(self) -> NDArray[np.int64]:
+        totals = np.zeros(self.n_columns, np.int64)
         for bounds in self.batches():
             entries = slice(bounds[0], bounds[-1])
-            np.add.at(totals, self.indices[entries], self.data[entries].astype(np.float64))
+            np.add.at(totals, self.indices[entries], self.data[entries].astype(np.int64))
         return totals
 
     def renumber(self, columns: Ids, n_columns: int) -> None:
@@ -59,12 +65,21 @@ class Counts:
         for bounds in self.batches():
             size = _renumber(self.data, self.indices, bounds, columns, size)
         self.bounds[-1], self.n_columns = size, n_columns
-        self.trim()
 
-    def trim(self) -> None:
-        """Give back the room after the last entry, without a copy."""
-        self.data.resize(self.bounds[-1], refcheck=False)
-        self.indices.resize(self.bounds[-1], refcheck=False)
+    def finish(self, dtype: np.dtype[Any]) -> None:
+        """Convert `data` to a dtype of four or eight bytes and cut the arrays, without a copy."""
+        size = int(self.bounds[-1])
+        if size <= _BATCH_ENTRIES:
+            self.data, self.indices = self.data[:size].astype(dtype), self.indices[:size]
+            return
+        if dtype.itemsize > 4 and size > _LARGE:
+            release_freed_memory()  # the peak is now, as `data` doubles
+        self.indices.resize(size, refcheck=False)
+        self.data.resize(size * dtype.itemsize // 4, refcheck=False)
+        narrow, self.data = self.data[:size], self.data.view(dtype)
+        # From the end, so that wider values overwrite only those that have been read.
+        for start in reversed(range(0, size, _BATCH_ENTRIES)):
+            self.data[start : start + _BATCH_ENTRIES] = narrow[start : start + _BATCH_ENTRIES]
 
     def to_arrays(self) -> CsrArrays:
         """SciPy's `data`, `indices` and `indptr`."""
@@ -73,29 +88,42 @@ class Counts:
         return self.data, self.indices.astype(index_type, copy=False), indptr
 
 
-def stack(parts: Sequence[Counts]) -> Counts:
-    """The documents of all the parts, copied by one thread for each."""
+def assemble(parts: Sequence[Counts], dtype: np.dtype[Any]) -> Counts:
+    """The finished counts of the documents of all the parts, each copied by a thread."""
     if len(parts) == 1:
+        parts[0].finish(dtype)
         return parts[0]
-    starts = np.cumsum([0, *(len(part.data) for part in parts)])
-    data, indices = np.empty(starts[-1], parts[0].data.dtype), np.empty(starts[-1], np.int32)
+    starts = np.cumsum([0, *(part.bounds[-1] for part in parts)])
+    data, indices = np.empty(starts[-1], dtype), np.empty(starts[-1], np.int32)
 
     def copy(i: int) -> None:
-        data[starts[i] : starts[i + 1]] = parts[i].data
-        indices[starts[i] : starts[i + 1]] = parts[i].indices
+        part, size = parts[i], parts[i].bounds[-1]
+        data[starts[i] : starts[i + 1]] = part.data[:size]
+        indices[starts[i] : starts[i + 1]] = part.indices[:size]
 
     map_in_threads(copy, range(len(parts)), len(parts))
-    bounds = [part.bounds[:-1] + start for part, start in zip(parts, starts, strict=False)]
-    return replace(
-        parts[0], data=data, indices=indices, bounds=np.concatenate([*bounds, starts[-1:]])
-    )
+    pieces = [part.bounds[:-1] + start for part, start in zip(parts, starts, strict=False)]
+    bounds = np.concatenate([*pieces, starts[-1:]])
+    return replace(parts[0], data=data, indices=indices, bounds=bounds)
 
 
 def as_matrix(arrays: CsrArrays, n_columns: int) -> Any:
     """A CSR matrix, or a CSR array if scikit-learn is configured to return those."""
     wants_array = sklearn.get_config().get("sparse_interface") == "sparray"
     container = sparse.csr_array if wants_array else sparse.csr_matrix
-    return container(arrays, shape=(len(arrays[2]) - 1, n_columns))
+    n_rows = len(arrays[2]) - 1
+    if n_rows != 1:
+        return container(arrays, shape=(n_rows, n_columns))
+    # SciPy's constructor takes as long to check one row as it took to count it.
+    matrix = container.__new__(container)
+    vars(matrix).update(vars(_empty_row(container, n_columns)))
+    matrix.data, matrix.indices, matrix.indptr = arrays
+    return matrix
+
+
+@functools.lru_cache(maxsize=16)
+def _empty_row(container: Any, n_columns: int) -> Any:
+    return container((1, n_columns))
 
 
 @kernel
@@ -105,7 +133,7 @@ def _tally(indices: Ids, frequencies: Ids) -> None:
 
 
 @kernel
-def _renumber(data: NDArray[Any], indices: Ids, bounds: Offsets, columns: Ids, size: int) -> int:
+def _renumber(data: Ids, indices: Ids, bounds: Offsets, columns: Ids, size: int) -> int:
     """Write the kept entries from `size` on. The last bound is the next batch's to change."""
     at = np.uint64(size)
     for segment in range(len(bounds) - 1):

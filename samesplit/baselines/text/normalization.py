@@ -15,7 +15,7 @@ def fold(text: str) -> str:
 def original_places(text: str, folded: Spans) -> tuple[Offsets, Offsets]:
     """The starts and ends in `text`, in code points, of stretches of its folded bytes."""
     pieces = _independent_pieces(text)
-    before, after = bounds_of(pieces), encode(map(fold, pieces))
+    before, after = bounds_of(pieces), encode(pieces, fold)
     starts = before[after.ends.searchsorted(folded.starts, "right")]
     return starts, np.maximum(starts, before[after.starts.searchsorted(folded.ends)])
 

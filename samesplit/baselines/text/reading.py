@@ -85,6 +85,8 @@ def plan_reading(
     documents = _decode(vectorizer, raw_documents, only_text=not takes_objects)
 
     def prepare(chunk: list[Any]) -> Any:
+        if preprocess is str.lower and not isinstance(analyzer, Terms | TokenNgrams | CharNgrams):
+            return encode(chunk, str.lower)
         texts = map(preprocess, chunk)
         if kind == "char":
             texts = map(functools.partial(_RUNS_OF_SPACES.sub, " "), texts)

@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samesplit.baselines.text.characters import ALONE, LETTER, MARK, Rule, character_kinds
+from samesplit.baselines.text.characters import ALONE, LETTER, MARK, SKIP, Rule, character_kinds
 from samesplit.baselines.text.spans import Bytes, Offsets, Spans
 from samesplit.jit import kernel
+
+# The bytes in a character of UTF-8, by its first byte.
+_WIDTHS = np.repeat(np.array([1, 2, 3, 4], np.uint8), [0xC0, 0x20, 0x10, 0x10])
 
 
 class Scanner(NamedTuple):
@@ -50,36 +53,38 @@ def _scan(
     one_letter_words: bool,
 ) -> tuple[Offsets, Offsets, Offsets]:
     starts, ends = np.empty(len(data), np.int64), np.empty(len(data), np.int64)
+    runs = np.empty(len(data), np.uint64)  # where a run of one kind starts, as `place * 8 + kind`
     bounds = np.empty(len(text_starts) + 1, np.int64)
-    one = np.uint64(1)
-    bounds[0] = n = np.uint64(0)
+    zero, one, three = np.uint64(0), np.uint64(1), np.uint64(3)
+    bounds[0] = n = zero
+    # A processor cannot guess where words end, so an `if` for that would cost more than all the
+    # rest. Both loops write every candidate down, and keep it by moving on.
     for text in range(len(text_starts)):
         at, end = np.uint64(text_starts[text]), np.uint64(text_ends[text])
-        first = n_ended = n
-        was_word = was_alone = False
+        n_runs = previous = zero
         while at < end:
-            code, width = np.uint64(data[at]), one
-            if code >= 0x80:
-                width = np.uint64(2 + (code >= 0xE0) + (code >= 0xF0))
+            code, place = np.uint64(data[at]), at
+            at += one
+            if code < 0x80:
+                kind = np.uint64(kinds[code])
+            else:
+                width = np.uint64(_WIDTHS[code])
                 code &= np.uint64(0x7F) >> width
-                for k in range(one, width):
-                    code = code << np.uint64(6) | np.uint64(data[at + k] & 0x3F)
-            kind = kinds[code]
-            is_word, is_alone = (kind == LETTER) | ((kind == MARK) & was_word), kind == ALONE
-            # Every place is written down, and kept by moving on. A processor cannot guess where
-            # words end, so an `if` here would cost more than all the rest.
-            starts[n] = ends[n_ended] = at
-            n += np.uint64(is_alone | (is_word > was_word))
-            n_ended += np.uint64(was_alone | (was_word > is_word))
-            was_word, was_alone = is_word, is_alone
-            at += width
-        ends[n_ended] = end
-        if not one_letter_words:
-            found, n = n, first
-            for i in range(first, found):
-                start, stop = starts[i], ends[i]
-                lead = data[np.uint64(start)]
-                starts[n], ends[n] = start, stop
-                n += np.uint64(stop - start > 1 + (lead >= 0x80) + (lead >= 0xE0) + (lead >= 0xF0))
+                while at < place + width:
+                    code = code << np.uint64(6) | np.uint64(data[at] & 0x3F)
+                    at += one
+                kind = np.uint64(kinds[code])
+                if kind == MARK:
+                    kind = np.uint64(LETTER if previous == LETTER else SKIP)
+            runs[n_runs] = place << three | kind
+            n_runs += np.uint64(kind != previous)
+            previous = kind + (kind >> np.uint64(2))  # ALONE + 1, which no next kind equals
+        runs[n_runs] = end << three
+
+        for run in range(n_runs):
+            start, stop = runs[run] >> three, runs[run + one] >> three
+            starts[n], ends[n] = start, stop
+            long_enough = one_letter_words | (stop - start > _WIDTHS[data[start]])
+            n += np.uint64((runs[run] & np.uint64(7) != SKIP) & long_enough)
         bounds[text + 1] = n
     return starts[:n], ends[:n], bounds

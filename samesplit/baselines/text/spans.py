@@ -4,8 +4,7 @@ UTF-8 sorts byte by byte as Python's strings sort, and most words fit in one 64-
 Where strings are grouped, `bounds` says how: group `g` is strings `bounds[g]` to `bounds[g + 1]`.
 """
 
-from collections.abc import Iterable, Sequence, Sized
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ Ids = NDArray[np.int32]
 # Every buffer ends with this many spare bytes, so that `read_eight` never reads past it.
 PADDING = 8
 SPACE = ord(" ")
+_UTF8 = ("utf-8", "surrogatepass")
 
 
 class Spans(NamedTuple):
@@ -35,15 +35,29 @@ class Spans(NamedTuple):
 
 def bounds_of(groups: Sequence[Sized]) -> Offsets:
     """Where each group starts when all are laid end to end, and where the last one ends."""
-    return np.fromiter(accumulate(map(len, groups), initial=0), np.int64, len(groups) + 1)
+    bounds = np.zeros(len(groups) + 1, np.int64)
+    np.add.accumulate(np.fromiter(map(len, groups), np.int64, len(groups)), out=bounds[1:])
+    return bounds
 
 
-def encode(strings: Iterable[str]) -> Spans:
-    """The strings, end to end in a new buffer."""
-    encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
-    offsets = bounds_of(encoded)
-    encoded.append(bytes(PADDING))
-    return Spans(np.frombuffer(bytearray().join(encoded), np.uint8), offsets[:-1], offsets[1:])
+def encode(strings: Iterable[str], lower: Callable[[str], str] | None = None) -> Spans:
+    """The strings, end to end in a new buffer.
+
+    `lower` is applied to each. It must treat ASCII as `str.lower` does, since ASCII strings skip
+    it and are lowered all at once.
+    """
+    # An ASCII string is its own UTF-8. The others become strings with one character for each byte.
+    convert = lower or str
+    parts = [
+        string if string.isascii() else convert(string).encode(*_UTF8).decode("latin-1")
+        for string in strings
+    ]
+    offsets = bounds_of(parts)
+    parts.append(" " * PADDING)
+    buffer = bytearray("".join(parts), "latin-1")
+    return Spans(
+        np.frombuffer(buffer.lower() if lower else buffer, np.uint8), offsets[:-1], offsets[1:]
+    )
 
 
 def decode(spans: Spans) -> list[str]:
@@ -51,7 +65,7 @@ def decode(spans: Spans) -> list[str]:
     data, starts, ends = pack(spans)
     raw = data.tobytes()
     pairs = zip(starts.tolist(), ends.tolist(), strict=True)
-    return [raw[start:end].decode("utf-8", "surrogatepass") for start, end in pairs]
+    return [raw[start:end].decode(*_UTF8) for start, end in pairs]
 
 
 def pack(spans: Spans, gap: int = 0) -> Spans:

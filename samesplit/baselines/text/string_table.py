@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesplit.baselines.text.buffers import with_room
+from samesplit.baselines.text.prefetch import prefetch
 from samesplit.baselines.text.spans import (
     PADDING,
     Bytes,
@@ -22,8 +23,8 @@ from samesplit.baselines.text.string_order import sorted_order
 from samesplit.jit import kernel
 from samesplit.storable import check_state
 
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 / golden ratio: its multiples spread evenly
-_BATCH = 256
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 / golden ratio: its multiples spread evenly
+_BATCH, _AHEAD = 4096, 32
 _HALF = np.uint64(32)
 
 
@@ -43,7 +44,7 @@ class StringTable:
         self._data, _, ends = encode([]) if distinct is None else pack(distinct)
         self._offsets = np.append(0, ends)
         self._size = len(ends)
-        self._slots: NDArray[np.uint64] | None = None  # built by the first look-up
+        self.drop_slots()
 
     @classmethod
     def from_terms(cls, terms: Sequence[str]) -> Self:
@@ -60,37 +61,36 @@ class StringTable:
     def look_up(self, strings: Spans, add: bool = False) -> Ids:
         """Each string's id. A new string gets the next id with `add`, and -1 without."""
         ids = np.empty(len(strings.starts), np.int32)
-        slots = self._slots if self._slots is not None else self._build_slots(2 * self._size)
+        if not len(self._slots):
+            self._build_slots(2 * self._size)
         done = 0
         while True:
-            done, size = _look_up(
-                *strings, done, add, ids, slots, self._data, self._offsets, self._size
+            done, self._size = _look_up(
+                *strings, done, add, ids, self._slots, self._data, self._offsets, self._size
             )
-            self._size = size
             if done == len(ids):
                 return ids
-            slots = self._make_room(int(strings.ends[done] - strings.starts[done]), slots)
+            self._make_room(int(strings.ends[done] - strings.starts[done]))
 
-    def _make_room(self, n_bytes: int, slots: NDArray[np.uint64]) -> NDArray[np.uint64]:
-        used = int(self._offsets[self._size])
+    def _make_room(self, n_bytes: int) -> None:
+        used, n_slots = int(self._offsets[self._size]), len(self._slots) // 2
         self._data = with_room(self._data, used, used + n_bytes + PADDING, 1 << 16)
         self._offsets = with_room(self._offsets, self._size + 1, self._size + 2, 1 << 13)
-        if 2 * self._size < len(slots):
-            return slots
-        return self._build_slots(max(2 * len(slots), min(8 * len(slots), 1 << 16), 1 << 13))
+        if 2 * self._size >= n_slots:
+            self.drop_slots()
+            self._build_slots(max(2 * n_slots, min(8 * n_slots, 1 << 16), 1 << 13))
 
-    def _build_slots(self, at_least: int) -> NDArray[np.uint64]:
-        slots = np.zeros((1 << max(at_least - 1, 1).bit_length(), 2), np.uint64)
+    def _build_slots(self, at_least: int) -> None:
+        slots = np.zeros(2 << max(at_least - 1, 1).bit_length(), np.uint64)
         ids = np.empty(self._size, np.int32)
         # Adding the strings to an empty table writes each one over itself.
         _, size = _look_up(*self.spans, 0, True, ids, slots, self._data, self._offsets, 0)
         check_state(size == self._size, "vocabulary: a term is repeated")
         self._slots = slots
-        return slots
 
-    def finish(self) -> None:
-        """Free the memory that only look-ups need."""
-        self._slots = None
+    def drop_slots(self) -> None:
+        """Free the memory that only look-ups need. The next one builds the slots again."""
+        self._slots = np.empty(0, np.uint64)
 
     def absorb(self, other: Self) -> Ids:
         """Add the other table's strings, and return their ids here."""
@@ -138,8 +138,8 @@ class StringTable:
 
 @kernel
 def _mix(value: np.uint64) -> np.uint64:
-    value *= GOLDEN
-    return (value ^ (value >> _HALF)) * GOLDEN
+    value *= _GOLDEN
+    return (value ^ (value >> _HALF)) * _GOLDEN
 
 
 @kernel
@@ -157,52 +157,52 @@ def _look_up(
 ) -> tuple[int, int]:
     """Fill `ids[first:]` until the table is full. Return how far it got, and the table's size.
 
-    Open addressing with linear probing, in slots that are at most half full. A slot holds its
-    string's first eight bytes, then `length << 32 | id + 1`, so that a short string is recognised
+    Open addressing with linear probing, in slots that are at most half full. A slot is two items:
+    its string's first eight bytes, then `length << 32 | id + 1`. So a short string is recognised
     from its slot alone. An empty slot holds zeros.
     """
-    mask = np.uint64(len(slots) - 1)
-    homes = np.empty(_BATCH, np.int64)
+    one, mask = np.uint64(1), np.uint64(len(slots) - 2)
+    heads, homes = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.uint64)
     for batch in range(first, len(starts), _BATCH):
-        stop = min(batch + _BATCH, len(starts))
-        for i in range(np.uint64(batch), np.uint64(stop)):
-            start, end = starts[i], ends[i]
-            digest = _mix(read_eight(data, start, end) + np.uint64(end - start))
-            for at in range(start + 8, end, 8):
+        base, n = np.uint64(batch), min(_BATCH, len(starts) - batch)
+        for k in range(n):
+            at, end = starts[base + np.uint64(k)], ends[base + np.uint64(k)]
+            heads[k] = read_eight(data, at, end)
+            digest = _mix(heads[k] + np.uint64(end - at))
+            while end - at > 8:
+                at += 8
                 digest = _mix(digest ^ read_eight(data, at, end))
-            home = (digest >> _HALF) & mask
-            homes[i - np.uint64(batch)] = home
-            # Reading the slots here, where nothing waits for them, fetches many at once.
-            ids[i] = slots[home, 1]
+            homes[k] = (digest >> _HALF) & mask
 
-        for i in range(np.uint64(batch), np.uint64(stop)):
-            start, end = starts[i], ends[i]
-            head, length = read_eight(data, start, end), np.uint64(end - start)
-            slot = np.uint64(homes[i - np.uint64(batch)])
-            while True:
-                tag = slots[slot, 1]
-                found = np.int64(np.uint32(tag)) - 1
-                if found < 0:
-                    break
-                if slots[slot, 0] == head and tag >> _HALF == length:
-                    difference = np.uint64(0)
-                    for at in range(8, end - start, 8):
-                        other = read_eight(stored, offsets[found] + at, offsets[found + 1])
-                        difference |= other ^ read_eight(data, start + at, end)
+        for k in range(n):
+            # A large table is mostly outside the cache, and waiting for it is the main cost.
+            prefetch(slots, homes[np.uint64(min(k + _AHEAD, n - 1))])
+            i, slot, head = base + np.uint64(k), homes[k], heads[k]
+            length = np.uint64(ends[i] - starts[i])
+            while slots[slot + one]:
+                tag = slots[slot + one]
+                if not (slots[slot] ^ head) | (tag >> _HALF ^ length):
+                    at, difference = 8, np.uint64(0)
+                    while at < np.int64(length) and not difference:
+                        after = np.uint32(tag)
+                        other = read_eight(stored, offsets[after - one] + at, offsets[after])
+                        difference = other ^ read_eight(data, starts[i] + at, ends[i])
+                        at += 8
                     if not difference:
                         break
-                slot = (slot + np.uint64(1)) & mask
+                slot = (slot + one + one) & mask
 
-            if add and found < 0:
+            tag = slots[slot + one]
+            if add and not tag:
                 used = offsets[size]
-                no_slot = 2 * size >= len(slots) or size + 1 >= len(offsets)
-                if no_slot or used + end - start + PADDING > len(stored):
+                no_slot = 4 * size >= len(slots) or size + 1 >= len(offsets)
+                if no_slot or used + np.int64(length) + PADDING > len(stored):
                     return np.int64(i), size
-                for k in range(length):
-                    stored[np.uint64(used) + k] = data[np.uint64(start) + k]
-                found = size
+                for byte in range(length):
+                    stored[np.uint64(used) + byte] = data[np.uint64(starts[i]) + byte]
                 size += 1
-                offsets[size] = used + end - start
-                slots[slot, 0], slots[slot, 1] = head, length << _HALF | np.uint64(size)
-            ids[i] = found
+                offsets[size] = used + np.int64(length)
+                tag = length << _HALF | np.uint64(size)
+                slots[slot], slots[slot + one] = head, tag
+            ids[i] = np.int32(tag) - 1
     return len(starts), size

@@ -24,6 +24,7 @@ from samesplit.baselines.text.spans import (
 )
 from samesplit.baselines.text.string_order import sorted_order
 from samesplit.baselines.text.string_table import StringTable
+from samesplit.jit import kernel
 from samesplit.storable import check_state
 
 _ID_BYTES = 4
@@ -35,6 +36,10 @@ def _as_strings(word_ids: NDArray[Any], bounds: Offsets, dtype: str = "<i4") -> 
     buffer[: len(word_ids)] = word_ids
     offsets = _ID_BYTES * bounds
     return Spans(buffer.view(np.uint8), offsets[:-1], offsets[1:])
+
+
+def _one_word_each(word_ids: NDArray[Any]) -> Spans:
+    return _as_strings(word_ids, np.arange(len(word_ids) + 1))
 
 
 def _as_word_ids(packed: Spans) -> tuple[Ids, Offsets]:
@@ -52,6 +57,7 @@ class PhraseTable:
     def __init__(self, words: StringTable | None = None, phrases: StringTable | None = None):
         self._words = words or StringTable()
         self._phrases = phrases or StringTable()
+        self._unigrams = np.empty(0, np.int32)  # each word's id as a phrase, to save a look-up
 
     @classmethod
     def from_terms(cls, terms: Sequence[str]) -> Self:
@@ -67,14 +73,19 @@ class PhraseTable:
     ) -> tuple[Ids, Offsets]:
         """The ids of the n-grams in each group of words, in the order that `ngrams` gives."""
         word_ids = self._words.look_up(words, add)
-        phrases, bounds = ngrams(
-            _as_strings(word_ids, np.arange(len(word_ids) + 1)), bounds, low, high
-        )
-        return self._phrases.look_up(phrases, add), bounds
+        longer, longer_bounds = ngrams(_one_word_each(word_ids), bounds, max(low, 2), high)
+        longer_ids = self._phrases.look_up(longer, add)
+        if low > 1:
+            return longer_ids, longer_bounds
+        unigrams = self._unigrams
+        if len(unigrams) < len(self._words):
+            new_words = _one_word_each(np.arange(len(unigrams), len(self._words)))
+            self._unigrams = unigrams = np.append(unigrams, self._phrases.look_up(new_words, add))
+        return _with_unigrams(unigrams, word_ids, bounds, longer_ids, longer_bounds)
 
-    def finish(self) -> None:
-        self._words.finish()
-        self._phrases.finish()
+    def drop_slots(self) -> None:
+        self._words.drop_slots()
+        self._phrases.drop_slots()
 
     def absorb(self, other: Self) -> Ids:
         word_ids, bounds = _as_word_ids(other._phrases.spans)
@@ -118,6 +129,25 @@ class PhraseTable:
         return cls(words, phrases)
 
 
+@kernel
+def _with_unigrams(
+    unigrams: Ids, word_ids: Ids, word_bounds: Offsets, longer_ids: Ids, longer_bounds: Offsets
+) -> tuple[Ids, Offsets]:
+    """Each group's unigrams, followed by its longer n-grams."""
+    ids = np.empty(len(word_ids) + len(longer_ids), np.int32)
+    bounds = np.empty(len(word_bounds), np.int64)
+    bounds[0] = at = np.uint64(0)
+    for group in range(len(bounds) - 1):
+        for k in range(np.uint64(word_bounds[group]), np.uint64(word_bounds[group + 1])):
+            ids[at] = -1 if word_ids[k] < 0 else unigrams[np.uint32(word_ids[k])]
+            at += np.uint64(1)
+        for k in range(np.uint64(longer_bounds[group]), np.uint64(longer_bounds[group + 1])):
+            ids[at] = longer_ids[k]
+            at += np.uint64(1)
+        bounds[group + 1] = at
+    return ids, bounds
+
+
 class _Numbering(dict[Hashable, int]):
     def __missing__(self, term: Hashable) -> int:
         self[term] = len(self)
@@ -142,7 +172,7 @@ class ObjectTable:
         ids = map(self._ids.__getitem__, terms) if add else map(self._ids.get, terms, repeat(-1))
         return np.fromiter(ids, np.int32, len(terms))
 
-    def finish(self) -> None:
+    def drop_slots(self) -> None:
         pass
 
     def absorb(self, other: Self) -> Ids:

@@ -136,11 +136,13 @@ class CountVectorizer(ScannerTokens, sklearn_text.CountVectorizer, Storable):
 
     def _plan(self, raw_documents: Any) -> tuple[Counter, list[Any]]:
         documents, prepare, analyzer = plan_reading(self, raw_documents)
-        return Counter(prepare, [analyzer], self._counting_dtype(), self.n_jobs), documents
+        return Counter(
+            prepare, [analyzer], np.dtype(self._counting_dtype()), self.n_jobs
+        ), documents
 
     def _counting_dtype(self) -> Any:
-        # Each dtype costs a compilation, so the unusual ones are converted afterwards.
-        return self.dtype if self.dtype in (np.float32, np.float64) else np.int64
+        # The core makes items of four or eight bytes. Others are converted afterwards.
+        return self.dtype if self.dtype in (np.int32, np.float32, np.float64) else np.int64
 
     def _learn(self, raw_documents: Any) -> Learned:
         self._validate_params()

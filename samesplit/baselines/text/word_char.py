@@ -23,11 +23,12 @@ from samesplit.storable import Storable, check_state
 from samesplit.tasks.inputs import as_texts
 
 _SCANNER = Scanner("words and symbols")
+_FLOAT32 = np.dtype(np.float32)
 CHAR_PREFIX = "char:"
 
 
 def _prepare(texts: list[str]) -> Spans:
-    return encode(map(fold, texts))
+    return encode(texts, fold)
 
 
 class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -133,7 +134,7 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
     def transform_raw(self, texts: list[str]) -> CsrArrays:
         """The `data`, `indices` and `indptr` of `transform`, for texts that are already checked."""
         self._check_fitted()
-        counter = Counter(_prepare, self._analyzers, np.float32, self.n_jobs)
+        counter = Counter(_prepare, self._analyzers, _FLOAT32, self.n_jobs)
         return self._weigh(counter.count_known(texts, self._tables))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -183,8 +184,10 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
 
     def _learn(self, X: Any) -> Learned:
         analyzers, texts = self._make_analyzers(), as_texts(X)
-        limits = Limits(self.min_df, 1.0, self.max_features, self.binary)
-        learned = learn(Counter(_prepare, analyzers, np.float32, self.n_jobs), texts, limits)
+        if not texts:
+            raise ValueError("X is empty, so there is nothing to learn a vocabulary from.")
+        limits = Limits(self.min_df, 1.0, self.max_features, self.binary, allow_no_terms=True)
+        learned = learn(Counter(_prepare, analyzers, _FLOAT32, self.n_jobs), texts, limits)
         self._analyzers, self._tables = analyzers, learned.tables
         self.n_features_ = len(learned.document_frequencies)
         vars(self).pop("idf_", None)
