@@ -5,13 +5,12 @@ Models train on the corpus's validation file, and are scored on its test file.
 
 import functools
 import gzip
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import data_folder, peak_megabytes, print_table, timed
+from benchmarks.common import data_folder, peak_megabytes, print_table, run_parts, timed
 from samesplit.neural import MaskedLM
 from samesplit.neural.pretraining.texts import read_texts
 
@@ -75,10 +74,5 @@ def memory():
     print_table("Memory for one epoch of a tiny model over compressed shards", rows)
 
 
-PARTS = {part.__name__: part for part in (scratch, continued, memory)}
-
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(PARTS):
-        raise SystemExit(f"Unknown: {sorted(unknown)}. Choose from {list(PARTS)}.")
-    for name in sys.argv[1:] or PARTS:
-        PARTS[name]()
+    run_parts(scratch, continued, memory)

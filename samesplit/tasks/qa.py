@@ -158,6 +158,7 @@ def _check_in_context(question: str, context: str, answers: list[Answer], row: i
 
 class QuestionAnswering(Task):
     name = "qa"
+    input_fields = ("question", "context")
 
     def check_X(self, X: Any) -> list[Pair]:
         """Pairs, mappings or a two-column frame; columns named question and context may swap."""

@@ -15,6 +15,7 @@ from torch.nn import functional
 
 from samesplit.neural import pretrained
 from samesplit.neural.devices import Batch
+from samesplit.neural.dropout import check_share
 from samesplit.neural.estimator import Folder, NeuralEstimator
 from samesplit.neural.pretraining import masking, scratch
 from samesplit.neural.pretraining.filling import BLANK, Filler
@@ -23,7 +24,7 @@ from samesplit.neural.pretraining.spool import Spool, id_chunks, shuffled, spool
 from samesplit.neural.pretraining.texts import read_texts, take_characters
 from samesplit.neural.trainer import OnEpoch
 from samesplit.neural.windows import Pieces
-from samesplit.parameters import check_count
+from samesplit.parameters import check_count, check_rate
 from samesplit.tasks.inputs import as_texts
 
 _AUTO_CLASS = "AutoModelForMaskedLM"
@@ -135,12 +136,9 @@ class MaskedLM(NeuralEstimator):
             check_count(name, getattr(self, name))
         if self.hidden_width % scratch.HEAD_WIDTH:
             raise ValueError(f"hidden_width must be a multiple of 32, not {self.hidden_width}.")
-        for name, share in (
-            ("mask_probability", self.mask_probability),
-            ("validation_fraction", self.validation_fraction or 0.5),
-        ):
-            if not 0 < share < 1:
-                raise ValueError(f"{name} must lie between 0 and 1, not {share!r}.")
+        for name in ("dropout", "mask_probability", "validation_fraction"):
+            check_share(name, getattr(self, name) or 0)
+        check_rate("mask_probability", self.mask_probability)
         if self.encoder is not None and self.tokenizer is not None:
             raise ValueError("A pretrained encoder needs its own tokenizer. Leave tokenizer=None.")
 

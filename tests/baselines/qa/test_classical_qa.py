@@ -115,10 +115,14 @@ def test_logistic_fits_odd_but_valid_examples():
 
 def test_explain_adds_up_to_the_score_of_the_prediction():
     X, y = make_examples(50)
-    explanation = LogisticQA().fit(X, y).explain(X[0])
+    model = LogisticQA().fit(X, y)
+    explanation = model.explain(X[0])
     assert explanation.label == y[0][0].text
     assert "".join(text for text, _ in explanation.pieces) == X[0][1]
-    assert sum(value for _, value in explanation.contributions) == explanation.decision > 0
+    # With one candidate only, the log odds of answering are that candidate's raw score.
+    pair = ("Where does Ida live?", "Oslo")
+    total = sum(value for _, value in model.explain(pair).contributions)
+    assert total == pytest.approx(model._rank([pair], 1)[0].confidence, abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -47,9 +47,10 @@ def checkpoint(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", params=["bert", "roberta"])
-def pieces(request, tmp_path_factory):
-    folder = build_encoder(tmp_path_factory.mktemp("encoder"), request.param)
-    return pretrained.pieces_for(*pretrained.load_pretrained(folder), max_length=16)
+def pieces(request, encoder_of):
+    return pretrained.pieces_for(
+        *pretrained.load_pretrained(encoder_of(request.param)), max_length=16
+    )
 
 
 def test_it_learns_to_answer_and_to_abstain(model):
