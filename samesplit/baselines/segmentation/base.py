@@ -90,10 +90,11 @@ class Segmenter(TaskEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the lookup tables, which are several times the size of what they come from."""
-        return {name: value for name, value in vars(self).items() if name not in self._lookups}
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if name not in self._lookups}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super().__setstate__(state)
         if "rules_" in state:
             self.restore_state(self.export_state())
 

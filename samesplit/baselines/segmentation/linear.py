@@ -148,7 +148,7 @@ class LinearSegmenter(Segmenter):
         )
 
         rows = weights[:n_cells].reshape(-1, len(shortest))
-        self.ngrams_, kept = ngrams.prune(keys, needed=rows.any(axis=1))
+        self.ngrams_, kept = ngrams.prune(keys, needed=np.count_nonzero(rows, axis=1) > 0)
         self.weights_ = sparse.csr_array(rows[kept])
         self.biases_ = weights[n_cells:].reshape(N_KINDS, N_KINDS).copy()
         self.n_parameters_ = int(np.count_nonzero(weights))

@@ -72,10 +72,10 @@ def longest_ngrams(trie: Trie, symbols: Codes, max_length: int) -> Indices:
         letters[i], growing[i] = letter_of(trie.letters, symbols[i]), i
     for length in range(max_length):
         following, n_grown = letters[length:], np.uint64(0)
-        for i in growing:
-            cell = child(trie.cells, longest[i], following[i])
-            longest[i] = cell + longest[i] * (cell == ROOT)
-            growing[n_grown] = i
+        for start in growing:
+            cell = child(trie.cells, longest[start], following[start])
+            longest[start] = cell + longest[start] * (cell == ROOT)
+            growing[n_grown] = start
             n_grown += np.uint64(cell != ROOT)
         growing = growing[:n_grown]
     return longest

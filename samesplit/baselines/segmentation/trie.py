@@ -39,7 +39,7 @@ def letter_of(letters: Indices, symbol: int) -> int:
 
 
 @kernel(inline="always")
-def child(cells: Indices, cell: int, letter: int) -> int:
+def child(cells: Indices, cell: np.uint32, letter: int) -> np.uint32:
     """The cell that `letter` leads to, or ROOT if there is none."""
     target = np.uint32(cells[cell, BASE] + letter)
     return np.uint32(target * (cells[target, PARENT] == cell))

@@ -18,7 +18,7 @@ class BIESNetwork(nn.Module):
         self.output = nn.Linear(2 * hidden_width, 4)
         # PyTorch gives each direction two biases, which only ever act as their sum.
         for direction in self.directions():
-            nn.init.zeros_(direction.bias_hh_l0).requires_grad_(False)
+            nn.init.zeros_(direction.get_parameter("bias_hh_l0")).requires_grad_(False)
 
     def directions(self) -> list[nn.Module]:
         """The forward and the backward LSTM."""
