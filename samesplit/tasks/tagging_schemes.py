@@ -145,7 +145,7 @@ class FlatTags:
             self.has_prefix_in(prefixes[FIRST])[found.starts]
             & self.has_prefix_in(prefixes[LAST])[found.stops - 1],
         )
-        return Entities(*(part[valid] for part in found))
+        return Entities(found.starts[valid], found.stops[valid], found.suffixes[valid])
 
     def _strict_iob1_entities(self) -> Entities:
         """As seqeval has it: a needless B is void, and so is a B straight before one."""

@@ -36,7 +36,7 @@ class CRFTagger(LinearTagger):
     Parameters
     ----------
     epochs : int, optional
-        Passes over the data. By default 7, and up to 50 for a small corpus.
+        Passes over the data. By default 6, and up to 50 for a small corpus.
     learning_rate : float
         AdaGrad's rate in the first epoch. It falls by equal steps from there.
     dropout : float
@@ -176,7 +176,8 @@ class CRFTagger(LinearTagger):
         """log P(y | x) of each sentence, and minus infinity for tags that the model cannot give."""
         X, y = get_task(self.task).check(self._check_sentences(X), y)
         steps = np.where(self.codec_.allowed_, self.transitions_, -np.inf)
-        edge, done = self.codec_.n_states, []
+        edge = self.codec_.n_states
+        done: list[float] = []
         for scores, offsets in self._scored_batches(X):
             tags = self.codec_.encode(y[len(done) : len(done) + len(offsets) - 1])
             found = posteriors(scores, offsets, tags.clip(0), self.transitions_, self.codec_)

@@ -1,7 +1,7 @@
 """Features that the user wrote, in the forms that sklearn-crfsuite takes, and vectors."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from numbers import Real
 from typing import Any
 
@@ -13,6 +13,7 @@ from samesplit.baselines.text.string_table import StringTable
 
 # Starts every name. Its six low bits are no template's number, so one table holds both kinds.
 MARK = "?"
+_NUMBERS = (int, float, np.bool_, Real)
 
 
 @functools.lru_cache(maxsize=64)
@@ -27,7 +28,7 @@ def _add_features(
         if isinstance(value, str):
             names.append(f"{prefix}{key}={value}")
             values.append(1.0)
-        elif isinstance(value, (int, float, np.bool_, Real)):
+        elif isinstance(value, _NUMBERS):
             if value:
                 names.append(f"{prefix}{key}")
                 values.append(value)
@@ -39,18 +40,20 @@ def _add_collection(items: Any, name: str, names: list[str], values: list[Any]) 
     if isinstance(items, Mapping):
         _add_features(items, f"{name}.", names, values)
         return
-    if isinstance(items, list | tuple | set | frozenset) and all(isinstance(i, str) for i in items):
+    if isinstance(items, np.ndarray):
+        items = items.tolist()
+    kinds = set(map(type, items)) if isinstance(items, list | tuple | Set) else {object}
+    if all(issubclass(kind, str) for kind in kinds):
         names += (f"{name}={item}" for item in sorted(items))
         values += [1.0] * len(items)
-        return
-    vector = np.asarray(items)
-    if vector.ndim != 1 or vector.dtype.kind not in "biuf":
+    elif all(issubclass(kind, _NUMBERS) for kind in kinds) and not isinstance(items, Set):
+        names += _vector_names(name, len(items))
+        values += items
+    else:
         raise ValueError(
             f"The feature {name.removeprefix(MARK)!r} is {items!r:.60}. A feature is a string, "
             "a number, a bool, a dict, a list of strings or a flat vector of numbers."
         )
-    names += _vector_names(name, len(vector))
-    values += vector.tolist()
 
 
 def dict_rows(words: Iterable[Any], table: StringTable, add: bool) -> Rows:

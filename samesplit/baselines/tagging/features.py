@@ -75,12 +75,12 @@ class Features:
             return self._user_rows(X, None, add=True)
         attributes = self._spell(X, add=True)
         words = attributes[:, _LOWER]
-        kinds = [state[2:] or state if codec.scheme_ else state for state in codec.states_]
-        names, kind_of_state = np.unique(kinds, return_inverse=True)
-        names, tags = names.tolist(), kind_of_state[tags]
-        attributes[:, -1] = usual_tags_elsewhere(words, tags, names, self.values)
+        types = [state[2:] or state for state in codec.states_] if codec.scheme_ else codec.states_
+        names = sorted(set(types))
+        labels = np.array(list(map(names.index, types)))[tags]
+        attributes[:, -1] = usual_tags_elsewhere(words, labels, names, self.values)
         self.tag_counts.resize(len(self.values), len(names))
-        self.tag_counts = self.tag_counts + tally(words, tags, self.tag_counts.shape)
+        self.tag_counts = self.tag_counts + tally(words, labels, self.tag_counts.shape)
         self.usual = usual_tags(self.tag_counts, names, self.values)
         return self._word_rows(X, attributes, extra, add=True)
 

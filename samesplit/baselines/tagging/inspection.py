@@ -77,7 +77,8 @@ def explain(model: "LinearTagger", words: Any, position: int, tag: Any) -> Expla
     steps_in, steps_out = model.transitions_[previous], model.transitions_[:, following]
     if tag is not None:
         totals = scores[position, : len(steps_in)] + steps_in + steps_out
-        state = max(_states_written_as(tag, previous, codec), key=totals.__getitem__)
+        fits = codec.allowed_[previous].astype(int) + codec.allowed_[:, following]
+        state = max(_states_written_as(tag, previous, codec), key=lambda s: (fits[s], totals[s]))
 
     # Each part is a name, the offsets of the words that it comes from, and what it adds.
     parts = [

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # With `epochs=None`, a small corpus gets more passes, until this many words have been seen.
-MIN_EPOCHS, MAX_EPOCHS, MIN_WORDS = 7, 50, 100_000
+MIN_EPOCHS, MAX_EPOCHS, MIN_WORDS = 6, 50, 100_000
 # A feature whose weights all stay this close to 0 is left out of the model.
 NEGLIGIBLE = 0.01
 
@@ -52,6 +52,9 @@ class LinearTagger(ChainTagger):
     extra_features: FeatureFunction | None
     label_names: LabelNames
     random_state: Any
+
+    features_: Features
+    _weights: Floats  # padded
 
     @property
     def weights_(self) -> Floats:

@@ -69,7 +69,7 @@ class PerceptronTagger(LinearTagger):
             n_seen += len(sentences)
         late_weights /= n_seen
         weights -= late_weights
-        return steps - late_steps / n_seen
+        return steps - late_steps / np.float32(n_seen)
 
 
 @kernel(inline="always")
