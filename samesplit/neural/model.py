@@ -23,7 +23,7 @@ class NeuralModel(Storable):
     precision: str = "float32"
     network_: Any
 
-    # The most tokens, padding included, in a batch of `_run`.
+    # The most tokens, padding included, in a batch of `_run`. A CUDA device takes more.
     _prediction_tokens: ClassVar[int] = 8192
 
     def _build_network(self) -> nn.Module:
@@ -87,7 +87,7 @@ class NeuralModel(Storable):
         lengths = [self._length(item) for item in items]
         order = sorted(range(len(items)), key=lengths.__getitem__, reverse=True)
         results: list[Any] = [None] * len(items)
-        start, budget = 0, self._prediction_tokens
+        start, budget = 0, self._prediction_tokens * (8 if device.type == "cuda" else 1)
         # One autocast block for all batches, so that it converts each weight once.
         with torch.no_grad(), autocast(device, self._prediction_dtype()):
             while start < len(order):

@@ -50,12 +50,14 @@ def _without_pooler(config: Any, auto_class: str) -> dict[str, bool]:
     return {"add_pooling_layer": False} if has_pooler and auto_class == "AutoModel" else {}
 
 
-def _load(name: str, auto_class: str) -> tuple[Any, Any, list[str]]:
+def _load(name: str, auto_class: str, from_cache: bool) -> tuple[Any, Any, list[str]]:
     import transformers
 
-    safely = {"trust_remote_code": False}
+    safely = {"trust_remote_code": False, "local_files_only": from_cache}
     config = transformers.AutoConfig.from_pretrained(name, **safely)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, add_prefix_space=True, **safely)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ValueError("Its tokenizer's files are missing.")
     options = {"config": config, **safely, **_without_pooler(config, auto_class)}
     model, report = getattr(transformers, auto_class).from_pretrained(
         name, dtype=torch.float32, output_loading_info=True, **options
@@ -76,7 +78,10 @@ def load_pretrained(source: Any, auto_class: str = "AutoModel") -> tuple[Any, An
     name = os.path.expanduser(source)
     try:
         with quietly():
-            model, tokenizer, missing = _load(name, auto_class)
+            try:  # once an encoder is in the cache, a fit needs no connection
+                model, tokenizer, missing = _load(name, auto_class, from_cache=True)
+            except (OSError, ValueError):
+                model, tokenizer, missing = _load(name, auto_class, from_cache=False)
     except (OSError, ValueError) as error:
         raise ValueError(
             f"Cannot load the encoder {name!r}. Check the Hub name or the folder, and the "
@@ -89,8 +94,6 @@ def load_pretrained(source: Any, auto_class: str = "AutoModel") -> tuple[Any, An
         )
     if model.config.is_encoder_decoder or not tokenizer.is_fast:
         raise ValueError(f"{name!r} is not an encoder with a fast tokenizer. Choose another.")
-    if len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise ValueError(f"The encoder {name!r} has no vocabulary. Save its tokenizer beside it.")
     for weights in model.parameters():  # they may be mapped from a file that is later replaced
         weights.data = weights.data.clone()
     return model, tokenizer

@@ -1,6 +1,5 @@
 """A network's weights as plain arrays, and as a picture."""
 
-import re
 from collections.abc import Container, Mapping
 from typing import Any
 
@@ -30,9 +29,12 @@ def load_arrays(
 
 
 def _layer_name(parameter_name: str) -> str:
-    """The name up to its first number, as in `encoder.layer.3`; otherwise the module's name."""
-    numbered = re.match(r"(.*?\.\d+)\.", parameter_name)
-    return numbered[1] if numbered else parameter_name.rpartition(".")[0] or parameter_name
+    """Such as `encoder.layer.3`; for a layer without a number, such as `word_embeddings`."""
+    parts = parameter_name.split(".")
+    for i, part in enumerate(parts):
+        if part.isdigit():
+            return ".".join(dict.fromkeys([parts[0], *parts[max(0, i - 1) : i + 1]]))
+    return parts[max(0, len(parts) - 2)]
 
 
 def plot_weights(network: nn.Module, ax: Any = None) -> Any:
@@ -54,5 +56,5 @@ def plot_weights(network: nn.Module, ax: Any = None) -> Any:
     for box, (_, trainable) in zip(boxes, layers, strict=True):
         box.set_facecolor("tab:blue" if trainable else "lightgrey")
     ax.set_xticks(range(1, len(layers) + 1), [name for name, _ in layers], rotation=60, ha="right")
-    ax.set(ylabel="weight (1st to 99th percentile)", title="Trainable (blue) and frozen (grey)")
+    ax.set(ylabel="1st to 99th percentile", title="Trainable (blue) and frozen (grey) weights")
     return ax

@@ -1,5 +1,6 @@
 """Text to sub-word pieces, and pieces to windows that fit an encoder."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -69,11 +70,14 @@ class Pieces:
 
     def encode(self, texts: Sequence[str]) -> list[Encoding]:
         """Each text's pieces, with `ids` and `offsets`, and without special pieces."""
-        return self.tokenizer.encode_batch(texts, add_special_tokens=False)
+        whole = [text.encode(errors="replace").decode() for text in texts]  # no lone surrogates
+        return self.tokenizer.encode_batch(whole, add_special_tokens=False)
 
     def ids(self, texts: Sequence[str], chunk: int = 1024) -> list[list[int]]:
-        """The `ids` of `encode`. Encodings are large, so only a chunk of them exists at a time."""
-        chunks = (texts[start : start + chunk] for start in range(0, len(texts), chunk))
+        """The `ids` of `encode`, with accents composed and no-break spaces as plain ones."""
+        plain = [unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in texts]
+        # Encodings are large, so only a chunk of them exists at a time.
+        chunks = (plain[start : start + chunk] for start in range(0, len(plain), chunk))
         return [encoding.ids for some in chunks for encoding in self.encode(some)]
 
     def word_ids(self, sentences: Sequence[Sequence[str]]) -> list[list[list[int]]]:

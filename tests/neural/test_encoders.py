@@ -218,5 +218,5 @@ def test_weight_plot_has_a_box_per_layer(encoder_of):
 
     ax = classifier(encoder_of("bert"), finetune="none").plot_weights(Figure().subplots())
     names = [label.get_text() for label in ax.get_xticklabels()]
-    assert names[-3:] == [*(f"encoder.model.encoder.layer.{i}" for i in (0, 1)), "output"]
+    assert names[-3:] == [*(f"encoder.layer.{i}" for i in (0, 1)), "output"]
     assert len({box.get_facecolor() for box in ax.patches}) == 2

@@ -49,6 +49,12 @@ def test_packing_removes_most_padding():
     assert n_rows * width < 1.05 * sum(lengths)
 
 
+def test_unicode_variants_give_the_same_pieces(encoder_of):
+    pieces = pieces_for(*load_pretrained(encoder_of("roberta")), None)
+    composed, decomposed, broken = pieces.ids(["café b", "cafe\u0301\xa0b", "caf\ud800"])
+    assert composed == decomposed and broken[:3] == composed[:3]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_windows_equal_the_tokenizers_own_input(encoder_of, kind):
     model, tokenizer = load_pretrained(encoder_of(kind))
