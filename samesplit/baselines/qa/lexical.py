@@ -44,7 +44,7 @@ class LexicalQA(QAEstimator):
     def _start_fit(
         self, X: Any, y: Any, X_val: Any, y_val: Any
     ) -> tuple[list[Pair], list[list[Answer]], list[Pair], list[list[Answer]]]:
-        vars(self).pop("no_answer_threshold_", None)  # so that a fit that fails leaves it unfitted
+        self.__dict__.pop("no_answer_threshold_", None)  # a fit that fails leaves it unfitted
         task = get_task("qa")
         X, y = task.check(X, y)
         if not X:

@@ -35,7 +35,8 @@ class Passages(NamedTuple):
 def read_pairs(pairs: list[Pair]) -> Passages:
     """Tokenize each distinct text once. The tokens' `idf` is left for `weigh` to fill in."""
     bounds: dict[str, tuple[int, int]] = {}
-    records, lengths, n_tokens = bytearray(), [], 0
+    lengths: list[int] = []
+    records, n_tokens = bytearray(), 0
     for text in dict.fromkeys(text for pair in pairs for text in pair):
         pieces = _TOKENS.split(text)  # gap, token, gap, ..., token, gap
         records += b"".join(map(describe, pieces[1::2]))

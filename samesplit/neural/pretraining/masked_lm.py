@@ -165,7 +165,7 @@ class MaskedLM(NeuralEstimator):
         return texts
 
     def _build_network(self) -> MaskedNetwork:
-        model = vars(self).pop("model_", None) or pretrained.build_empty(
+        model = self.__dict__.pop("model_", None) or pretrained.build_empty(
             self.architecture_, _AUTO_CLASS
         )
         return MaskedNetwork(model)

@@ -1,7 +1,7 @@
 """Hiding pieces of a window, and the network that predicts them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -36,7 +36,7 @@ class Masker:
 
     def __init__(self, pieces: Pieces, mask_token: str, probability: float) -> None:
         tokenizer, self.probability = pieces.tokenizer, probability
-        self.mask_id = tokenizer.token_to_id(mask_token)
+        self.mask_id = cast(int, tokenizer.token_to_id(mask_token))
         frame = pieces.window([], 0, 0)
         self.opening, self.closing = frame.ids[: frame.offset], frame.ids[frame.offset :]
         self.is_ordinary = np.ones(tokenizer.get_vocab_size(), dtype=bool)

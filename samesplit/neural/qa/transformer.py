@@ -176,9 +176,14 @@ class TransformerQA(TransformerEstimator, QAEstimator):
         return self._task().count(y, self._decide(rankings)).score("f1")
 
     def _train_on(
-        self, items: Sequence[Item], validation: Split | None, *args: Any, data: Any
+        self,
+        items: Sequence[Item],
+        validation: Split | None,
+        on_epoch: Any,
+        checkpoint: Any,
+        data: Any,
     ) -> None:
-        super()._train_on(items, validation, *args, data=data)
+        super()._train_on(items, validation, on_epoch, checkpoint, data)
         if validation is None and self.epochs == 0:  # the training data is unseen too
             validation = Split(*data)
         if validation is not None and self._learns_threshold(validation.y):
