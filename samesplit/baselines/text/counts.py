@@ -79,7 +79,8 @@ class Counts:
         narrow, self.data = self.data[:size], self.data.view(dtype)
         # From the end, so that wider values overwrite only those that have been read.
         for start in reversed(range(0, size, _BATCH_ENTRIES)):
-            self.data[start : start + _BATCH_ENTRIES] = narrow[start : start + _BATCH_ENTRIES]
+            batch = slice(start, start + _BATCH_ENTRIES)
+            self.data[batch] = narrow[batch].astype(dtype)  # a copy, as the two overlap
 
     def to_arrays(self) -> CsrArrays:
         """SciPy's `data`, `indices` and `indptr`."""
