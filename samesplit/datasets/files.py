@@ -8,7 +8,6 @@ import gzip
 import io
 import lzma
 import os
-import re
 import zlib
 from collections.abc import Iterator
 from itertools import chain
@@ -132,7 +131,7 @@ class DataFile:
     @functools.cached_property
     def first_lines(self) -> list[str]:
         """Enough lines to tell the layout from. Looking at them does not use them up."""
-        lines = re.split("\r\n?|\n", self._head[:_SAMPLE_CHARACTERS])
+        lines = plain_newlines(self._head[:_SAMPLE_CHARACTERS]).split("\n")
         is_cut_short = len(self._head) > _SAMPLE_CHARACTERS and len(lines) > 1
         return lines[:-1] if is_cut_short else lines
 

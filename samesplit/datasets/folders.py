@@ -33,7 +33,7 @@ def split_named(name: str) -> str | None:
 
 
 def _entries(folder: Path) -> list[Path]:
-    entries = (entry for entry in sorted(folder.iterdir()) if not _SYSTEM_FILE.match(entry.name))
+    entries = [folder / name for name in sorted(os.listdir(folder)) if not _SYSTEM_FILE.match(name)]
     return [entry for entry in entries if entry.is_dir() or not _COMPANION.search(entry.name)]
 
 
@@ -82,13 +82,9 @@ def _hold_documents(folders: list[Path], request: Request) -> bool:
     """Whether the files in these folders are one text each, rather than many examples each."""
     if request.option("format") or request.task not in (None, "classification"):
         return False
-    firsts = [Path(paths[0]) for paths in map(_files_under, folders[:5]) if paths]
-    if all(format_suffix(path.name) in SUFFIXES for path in firsts):
-        return False
-    if request.task == "classification":
-        return True
+    firsts = (Path(paths[0]) for paths in map(_files_under, folders[:5]) if paths)
     files = (DataFile(path, f"{path.parent.name}/{path.name}", request) for path in firsts)
-    return not all(sniff(file, request) for file in files)
+    return not all(f.suffix in SUFFIXES or (not request.task and sniff(f, request)) for f in files)
 
 
 def read_examples(path: Path, root: Path, request: Request) -> Examples:

@@ -99,7 +99,9 @@ def _report_lookalikes(counts: Counter[Any], parts: Parts, request: Request) -> 
 def _report_strays(counts: Counter[Any], parts: Parts, request: Request) -> None:
     """A row of totals or a second header shows as a label of its own, among larger classes."""
     strays = [label for label, n in counts.items() if n == 1]
-    if strays and len(strays) <= len(counts) / 2 and counts.total() >= 5 * len(counts):
+    if len(strays) >= max(20, 0.8 * counts.total()):
+        request.note("Nearly every example has a label of its own; label= chooses another column.")
+    elif strays and len(strays) <= len(counts) / 2 and counts.total() >= 5 * len(counts):
         listed = ", ".join(f"{s!r:.40} ({next(_places(parts, s))})" for s in strays[:3])
         request.note(f"Labels that occur only once: {listed}{', ...' if strays[3:] else '.'}")
 

@@ -1,6 +1,6 @@
 """The readers' options, and the state that one call shares between its files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -78,6 +78,9 @@ class Request:
 
     def peek(self, name: str, default: Any = None) -> Any:
         return self.options.get(name, self.defaults.get(name, default))
+
+    def has_any(self, names: Iterable[str]) -> bool:
+        return any(self.peek(name) is not None for name in names)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

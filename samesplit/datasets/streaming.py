@@ -10,11 +10,9 @@ from typing import IO, Any
 from samesplit.datasets.examples import batches
 from samesplit.datasets.files import DataFile
 from samesplit.datasets.formats import FORMATS
-from samesplit.datasets.formats.detection import sniff, stated_format
+from samesplit.datasets.formats.detection import TABLE_OPTIONS, sniff, stated_format
 from samesplit.datasets.options import Request, checked_options
 from samesplit.tasks import get_task
-
-_TABLE_OPTIONS = ("sep", "header", "text", "question", "context")
 
 
 def _open(source: str | os.PathLike[str] | IO[Any], request: Request) -> DataFile:
@@ -35,7 +33,7 @@ def _format(file: DataFile, request: Request) -> str:
         return name
     name = sniff(file, request)
     if name is None:
-        is_table = request.task == "qa" or any(o in request.options for o in _TABLE_OPTIONS)
+        is_table = request.task == "qa" or request.has_any(TABLE_OPTIONS)
         return "csv" if is_table else "lines"
     if request.task != "qa":
         request.note(f"{file.name} is read as {name}; format='lines' takes each line as it is.")

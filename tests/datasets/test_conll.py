@@ -104,6 +104,7 @@ def test_conllu_as_segmentation_follows_the_surface(read):
         ("a O\nb\nc O\n", {}, r"a\.conll:2: 'b' has 1 column,"),
         ("a O\nNew York B-LOC\nc O\n", {}, r"a\.conll:2: .* 3 columns"),
         ("a\tO\nNew York\t\nc\tO\n", {}, r"a\.conll:2: .* 1 column,"),
+        ("O what\nB-PER Ida\n", {}, "tag_column=0 and word_column=1"),
         ("a\nb\n", {}, "both the words and the tags"),
         ("a O\n", {"tag_column": 2}, "numbered from 0"),
         ("a O\n", {"tag_column": "upos"}, "as a number"),

@@ -99,6 +99,10 @@ def test_a_row_of_totals_is_pointed_out(read):
     assert read("a.csv", content).notes == ["Labels that occur only once: '10' (a.csv:22)."]
 
 
+def test_texts_that_repeat_are_still_texts(read):
+    assert read("a.csv", "pos,good film\nneg,bad film\n" * 5).train.y[:2] == ["pos", "neg"]
+
+
 def test_unquoted_tsv_keeps_every_row(read):
     texts = ['"Open and never closed', "plain words", 'closed here"', '"Whole"', '"Half" of it']
     corpus = read("messages", "".join(f"{y}\t{x}\n" for x, y in zip(texts, LABELS, strict=True)))

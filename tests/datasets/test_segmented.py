@@ -31,6 +31,13 @@ def test_spaces_need_the_task_since_raw_text_has_them_too(read):
     assert (train.X, train.y[1]) == (["我们喜欢猫", "猫喜欢鱼"], ["猫", "喜欢", "鱼"])
 
 
+def test_a_table_with_bars_is_not_taken_for_segmented_text(read):
+    content = "".join(f"{i}|so so {i}|{i % 2}\n" for i in range(6))
+    with pytest.raises(ValueError, match="sep= for a table"):
+        read("a.txt", content)
+    assert read("a.txt", content, sep="|").train.y == list("010101")
+
+
 def test_another_separator(read):
     assert read("a.txt", "a+b c\n", task="segmentation", sep="+").train.y == [["a", "b c"]]
     with pytest.raises(ValueError, match="sep="):

@@ -10,6 +10,7 @@ from samesplit.datasets.files import DataFile
 from samesplit.datasets.options import Request
 from samesplit.datasets.tables import names
 from samesplit.datasets.tables.grid import most_common
+from samesplit.datasets.tables.word_rows import look_like_chunk_tags
 from samesplit.extras import unknown_name
 
 CONLLU_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -45,7 +46,7 @@ def _split(line: str, has_tabs: bool) -> Row:
     return list(filter(None, line.replace("\t", " ").split(" ")))
 
 
-def word_rows(lines: list[str]) -> tuple[list[Row], bool]:
+def sure_rows(lines: list[str]) -> tuple[list[Row], bool]:
     """The cells of the lines that are surely words, and whether tabs separate them."""
     lines = [line for line in lines if line.strip() and not line.startswith(("#", DOCSTART))]
     has_tabs = sum("\t" in line.strip() for line in lines) > len(lines) / 2
@@ -53,7 +54,7 @@ def word_rows(lines: list[str]) -> tuple[list[Row], bool]:
 
 
 def layout_of(lines: list[str]) -> Layout:
-    rows, has_tabs = word_rows(lines)
+    rows, has_tabs = sure_rows(lines)
     if not rows:
         hashed = [line for line in lines if line.startswith("#") and not _COMMENT.match(line)]
         rows = [_split(line, has_tabs) for line in hashed] or [[""]]
@@ -153,7 +154,7 @@ def _surface_pieces(sentence: Sentence, layout: Layout, word: int) -> list[str]:
 
 
 def _is_header(row: Row) -> bool:
-    plain = set(map(names.plain_name, row))
+    plain = {cell.lower() for cell in row}
     return bool(plain & (names.WORD[0] | names.WORDS[0]) and plain & names.Y_NAMES)
 
 
@@ -184,6 +185,15 @@ def _tag_column(file: DataFile, request: Request, layout: Layout) -> int:
     return tag
 
 
+def _check_not_swapped(examples: Examples, name: str) -> None:
+    words, tags = (list(chain.from_iterable(part[:20])) for part in (examples.X, examples.y))
+    if look_like_chunk_tags(words) and not look_like_chunk_tags(tags):
+        raise ValueError(
+            f"{name}: the words ({' '.join(words):.30}) look like tags. If the tag comes first, "
+            "pass tag_column=0 and word_column=1."
+        )
+
+
 def read(file: DataFile, request: Request) -> Examples:
     layout = layout_of(file.first_lines)
     examples, documents = Examples(request.task or "tagging"), []
@@ -199,6 +209,8 @@ def read(file: DataFile, request: Request) -> Examples:
         raise ValueError(
             f"{file.name}: column {tag} holds only '_'. Choose another with tag_column=."
         )
+    if tag is not None and not request.has_any(["word_column"]):
+        _check_not_swapped(examples, file.name)
     if len(set(documents)) > 1:
         examples.groups = [f"{file.name}#{document}" for document in documents]
     return examples

@@ -19,7 +19,9 @@ _STREAMED_SAMPLE_LINES = 5000
 
 def separator_fit(lines: list[str], sep: str, request: Request) -> tuple[int, float]:
     """How many known names the header has under `sep`, and the share of equally long rows."""
-    sample = islice(filter(str.strip, lines), _SAMPLE_LINES)
+    sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
+    if not any(sep in line for line in sample):
+        return 0, 0
     reader = csv.reader(sample, delimiter=sep, skipinitialspace=True)
     rows = [row for row in reader if any(row)]
     wide = Counter(len(row) for row in rows if len(row) > 1)
@@ -35,6 +37,9 @@ def _separator(file: DataFile, lines: list[str], request: Request) -> str:
         return sep
     if request.peek("format") == "tsv":
         return "\t"
+    for sep in SEPARATORS:
+        if separator_fit(lines[:1], sep, request)[0] > 1:  # a plain header settles it
+            return sep
     fits = {sep: separator_fit(lines, sep, request) for sep in SEPARATORS}
     n_known, share = max(fits.values())
     if not n_known and share <= 0.5:

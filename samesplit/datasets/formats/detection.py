@@ -17,6 +17,8 @@ SUFFIXES = {
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".conll", ".conllu", ".conllx", ".iob", ".iob2", ".bio"], "conll"),
 }
+TABLE_OPTIONS = ("sep", "header", "text", "label", "question", "context")
+_CONLL_OPTIONS = ("word_column", "tag_column")
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:')
 _WORD_AND_TAG = re.compile(r".+/[^/]{1,20}")
@@ -26,7 +28,9 @@ _SAMPLE_LINES = 500
 def _is_conll(lines: list[str]) -> bool:
     if any(line.startswith(conll.DOCSTART) for line in lines):
         return True
-    rows, _ = conll.word_rows(lines)
+    if len({len(line.split()) for line in lines[:50] if not line.startswith("#")}) > 6:
+        return False  # running text, which is not worth a closer look
+    rows, _ = conll.sure_rows(lines)
     if not rows:
         return False
     layout = conll.layout_of(lines)
@@ -49,15 +53,15 @@ def _is_conll(lines: list[str]) -> bool:
 
 
 def _is_word_tag(lines: list[str]) -> bool:
-    tokens = [token for line in lines for token in line.split()]
+    tokens = [token for line in lines[:20] for token in line.split()]
     n_tagged = sum(bool(_WORD_AND_TAG.fullmatch(token)) for token in tokens)
-    return len(tokens) > len(lines) and n_tagged > 0.8 * len(tokens)
+    return len(tokens) > len(lines[:20]) and n_tagged > 0.8 * len(tokens)
 
 
 def _is_table(lines: list[str], request: Request) -> bool:
     """Plain text has commas too, so it takes a header, or the same tabs in every line."""
     for sep in delimited.SEPARATORS:
-        n_known, share = delimited.separator_fit(lines, sep, request)
+        n_known, share = delimited.separator_fit(lines[:20], sep, request)
         if n_known > 1 or (n_known and share == 1 and len(lines) > 2):
             return True
     n_tabs = {line.strip().count("\t") for line in lines}
@@ -65,9 +69,12 @@ def _is_table(lines: list[str], request: Request) -> bool:
 
 
 def _is_bars(lines: list[str]) -> bool:
-    n_bars = sum(line.count("|") for line in lines)
+    counts = [line.count("|") for line in lines]
+    if len(lines) > 2 and len(set(counts)) == 1 and not lines[0].rstrip().endswith("|"):
+        return False  # the columns of a table
+    n_bars = sum(counts)
     is_dense = n_bars > max(len(lines), sum(map(len, lines)) / 20)
-    return is_dense and sum("|" in line for line in lines) > 0.6 * len(lines)
+    return is_dense and sum(map(bool, counts)) > 0.6 * len(lines)
 
 
 def sniff(file: DataFile, request: Request) -> str | None:
@@ -94,8 +101,8 @@ def stated_format(file: DataFile, request: Request) -> str | None:
     if name is None and file.suffix in _ARCHIVES:
         raise ValueError(f"{file.name} is an archive. Unpack it, and load the folder.")
     if name is None and file.suffix == ".tsv" and request.task in (None, "tagging"):
-        asks_for_table = any(request.peek(o) is not None for o in ("text", "label", "header"))
-        name = "conll" if not asks_for_table and _is_conll(file.first_lines) else None
+        is_conll = request.has_any(_CONLL_OPTIONS) or _is_conll(file.first_lines)
+        name = "conll" if is_conll and not request.has_any(("text", "label", "header")) else None
     name = name or SUFFIXES.get(file.suffix)
     if name and request.task not in (None, *FORMATS[name].tasks):
         raise ValueError(
@@ -111,14 +118,13 @@ def _format_by_task(file: DataFile, request: Request) -> str:
         lines = list(filter(str.strip, file.first_lines))
         has_bars = sum("|" in line for line in lines) > len(lines) / 4
         return "bars" if has_bars or request.peek("sep") else "spaces"
-    if request.task == "tagging" or request.peek("tag_column") is not None:
+    if request.task == "tagging" or (not request.task and request.has_any(_CONLL_OPTIONS)):
         return "word/tag" if request.peek("sep") else "conll"
-    table_options = ("sep", "header", "text", "label")
-    if request.task or any(request.peek(option) is not None for option in table_options):
+    if request.task or request.has_any(TABLE_OPTIONS):
         return "csv"
     raise ValueError(
         f"{file.name}: neither the name nor the first lines show a format with labels. Pass "
-        "task= (task='segmentation' for words separated by spaces) or format=, one of: "
+        "sep= for a table, task='segmentation' for words between spaces, or format=, one of: "
         f"{', '.join(FORMATS)}."
     )
 

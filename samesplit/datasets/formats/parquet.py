@@ -20,9 +20,10 @@ def tables(file: DataFile, request: Request, size: int | None) -> Iterator[Table
             limits.check_unpacked_size(file.path, size_read)
             n_rows = 0
             for piece in reader.iter_batches(size) if size else [reader.read()]:
+                piece.validate(full=True)
                 if piece.num_rows:
                     yield arrow_table(file.name, piece, n_rows)
                 n_rows += piece.num_rows
-    except (arrow.ArrowException, OSError) as error:
+    except (arrow.ArrowException, OSError, UnicodeError) as error:
         reason = " ".join(str(error).split())
         raise ValueError(f"{file.name} cannot be read as Parquet: {reason}") from None

@@ -12,12 +12,13 @@ Record = dict[str, Any]
 Layout = Callable[[str, str, Record], Iterator[Question]]
 
 
-def _mrqa_answers(entry: Record, context: str) -> list[Answer]:
+def _mrqa_answers(entry: Record, context: str, source: str) -> list[Answer]:
     """The first span of each detected answer, whose end is inclusive, then the other spellings."""
     spans = [found["char_spans"][0] for found in entry["detected_answers"] if found["char_spans"]]
-    answers = [Answer(context[start : end + 1], start) for start, end in spans]
+    answers = [Answer(context[span[0] : span[1] + 1], span[0]) for span in spans]
     texts = {answer.text for answer in answers}
-    return answers + [Answer(text) for text in entry.get("answers", []) if text not in texts]
+    others = read_answers(entry.get("answers"), None, source)
+    return answers + [answer for answer in others if answer.text not in texts]
 
 
 def _paragraph(name: str, place: str, record: Record, group: Any = None) -> Iterator[Question]:
@@ -32,7 +33,7 @@ def _paragraph(name: str, place: str, record: Record, group: Any = None) -> Iter
         if entry.get("is_impossible") is True:
             answers = []
         elif "detected_answers" in entry:
-            answers = _mrqa_answers(entry, context)
+            answers = _mrqa_answers(entry, context, source)
         elif entry.get("answers") is not None:
             answers = read_answers(entry["answers"], None, source)
         yield Question(source, entry["question"], context, answers, group)
@@ -45,16 +46,17 @@ def _squad(name: str, place: str, article: Record) -> Iterator[Question]:
 
 def _hotpotqa(name: str, place: str, record: Record) -> Iterator[Question]:
     """The context is all the paragraphs, each under its title."""
-    supporting = {(title, number) for title, number in record.get("supporting_facts", [])}
+    supporting = set(map(tuple, record.get("supporting_facts", [])))
     context, text = "", record.get("answer")
-    answers: list[Answer] | str | None = None if text is None else [Answer(text)]
+    answers: list[Answer] | str | None = None if text is None else [Answer(str(text))]
     is_placed = False
-    for title, sentences in record["context"]:
+    for paragraph in record["context"]:
+        title, sentences = paragraph[0], paragraph[1]
         context += f"\n\n{title}\n" if context else f"{title}\n"
         for number, sentence in enumerate(sentences):
             # The answer may occur many times; the mention that counts is in a supporting sentence.
             if text and not is_placed and (title, number) in supporting:
-                found = locate(Answer(text), sentence)
+                found = locate(Answer(str(text)), sentence)
                 if found and found.start is not None:
                     answers, is_placed = [Answer(found.text, len(context) + found.start)], True
             context += sentence
@@ -88,7 +90,8 @@ def _natural_questions(name: str, place: str, record: Record) -> Iterator[Questi
     """The context is the whole page: narrowing it to the long answer would give the gold away."""
     context = record["document_text"]
     answers = _short_answers(record["annotations"], context) if "annotations" in record else None
-    yield Question(place, record["question_text"], context, answers, record.get("document_url"))
+    page = record.get("document_url") or None
+    yield Question(place, record["question_text"], context, answers, page and str(page))
 
 
 def layout_of(record: Any) -> Layout | None:

@@ -15,6 +15,7 @@ from samesplit.datasets.tables.grid import count_known_names, grid_tables
 from samesplit.datasets.tables.table import Table
 from samesplit.extras import unknown_name
 
+_DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
@@ -77,7 +78,7 @@ def tables(file: DataFile, request: Request, size: int | None) -> Iterator[Table
         _check_size(file.path)
         with file.path.open("rb") as stream:
             rows = _rows(_choose_sheet(file.name, CalamineWorkbook.from_filelike(stream), request))
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except (CalamineError, *_DAMAGED_ZIP) as error:
         raise ValueError(
             f"{file.name} cannot be opened as a workbook ({error}). Save it again without a "
             "password, or pass format='csv' if it is really text."

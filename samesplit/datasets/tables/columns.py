@@ -1,6 +1,7 @@
 """Which column is what: by the user's option, else by its name, else by what it holds."""
 
 import re
+import statistics
 from collections.abc import Collection
 from typing import Any
 
@@ -89,11 +90,12 @@ def _guess_text(table: Table, taken: Collection[int]) -> list[int]:
         return prose
     if len(candidates) == 1:
         return candidates
-    return [i for i in candidates if not _holds_labels(table, i) and _has_letters(table, i)]
-
-
-def _has_letters(table: Table, position: int) -> bool:
-    return any(map(str.isalpha, "".join(_values(table, position)[:20])))
+    # Single words, or texts that mostly repeat.
+    worded = [i for i in candidates if any(map(str.isalpha, "".join(_values(table, i)[:20])))]
+    if varied := [i for i in worded if not _holds_labels(table, i)]:
+        return varied
+    lengths = {i: statistics.fmean(map(len, _values(table, i))) for i in worded}
+    return [i for i in worded if lengths[i] > max(lengths.values()) / 2]
 
 
 def _guess_label(table: Table, taken: Collection[int]) -> list[int]:

@@ -13,6 +13,7 @@ from samesplit.datasets.tables.names import X_NAMES, Y_NAMES, plain_name
 from samesplit.datasets.tables.table import Table
 
 Row = list[str]
+_COLUMN_OPTIONS = ("text", "label", "group", "question", "context")
 _HEADER_SEARCH_ROWS = 30
 _SAMPLE_ROWS = 5000
 _NAME = re.compile(r"(?![\d.,+-]+$)(?:[^\s.!?,]{1,25} ?){0,3}")
@@ -32,20 +33,24 @@ def _filled_width(row: Row) -> int:
 
 def _asked_names(request: Request) -> set[str]:
     """The column names that the options mention."""
-    values = [request.peek(option) for option in ("text", "label", "group", "question", "context")]
+    values = [request.options[o] for o in _COLUMN_OPTIONS if o in request.options]
     columns = chain.from_iterable(v if isinstance(v, list | tuple) else [v] for v in values)
     return {plain_name(c) for c in columns if isinstance(c, str) and not c.lstrip("-").isdecimal()}
 
 
 def count_known_names(row: Row, request: Request) -> int:
     """How many roles this row would name, if it were the header."""
-    names, asked = set(map(plain_name, row)), _asked_names(request)
-    return len(names & asked) + sum(bool(names & role - asked) for role in (X_NAMES, Y_NAMES))
+    asked = _asked_names(request)
+    longest = 20 + max(map(len, asked), default=0)
+    names = {plain_name(name) for name in map(str.strip, row) if len(name) <= longest}
+    return len(names & asked) + sum(bool((names - asked) & role) for role in (X_NAMES, Y_NAMES))
 
 
 def _check_no_title(name: str, rows: Sequence[tuple[int, Row]], request: Request) -> None:
     first_number, first = rows[0]
     n_known = count_known_names(first, request)
+    if n_known > 1:
+        return
     for number, row in rows[1:]:
         needed = 1 if _n_filled(first) < _n_filled(row) and number == rows[1][0] else 2
         if count_known_names(row, request) >= max(needed, n_known + 1):
@@ -88,8 +93,8 @@ def _is_header(place: str, rows: Sequence[Row], request: Request) -> bool:
 
 def _check_widths(name: str, numbered: list[tuple[int, Row]], width: int) -> None:
     """Rows may differ only in empty cells at their end."""
-    for number, row in numbered:
-        if len(row) != width and not _filled_width(row) <= width <= len(row):
+    for number, row in [pair for pair in numbered if len(pair[1]) != width]:
+        if not _filled_width(row) <= width <= len(row):
             found = _filled_width(row) if len(row) > width else len(row)
             raise ValueError(
                 f"{name}:{number}: the row has {counted(found, 'field')}, but the table has "

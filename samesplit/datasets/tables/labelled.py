@@ -1,5 +1,6 @@
 """From a table to the examples of whichever task it holds."""
 
+from dataclasses import replace
 from typing import Any
 
 from samesplit.datasets import limits
@@ -35,8 +36,6 @@ def _is_matrix(gold: list[Any]) -> bool:
 
 
 def _label_lists(table: Table, gold: list[Any], sep: str | None) -> list[list[Any]]:
-    if _is_matrix(gold):
-        return [[i for i, is_set in enumerate(row) if is_set] for row in gold]
     y = [cells.split_labels(cell, sep) for cell in gold]
     for labels, source in zip(y, table.sources, strict=True):
         for label in labels:
@@ -50,7 +49,7 @@ def _label_separator(table: Table, position: int, request: Request) -> str | Non
     if sep := request.option("label_sep") or request.settled.get("label_sep"):
         return sep
     gold = table.column(position)
-    distinct = {cell for cell in gold if isinstance(cell, str)}
+    distinct = {cell for cell in gold if type(cell) is str}
     if request.task is None and len(distinct) > limits.MAX_CLASSES:
         return None
     sep = cells.combining_separator(distinct)
@@ -87,7 +86,7 @@ def _are_parallel(X: list[Any], gold: list[Any]) -> bool:
 def _infer_task(table: Table, X: list[Any], gold: list[Any], label: int, request: Request) -> str:
     if isinstance(X[0], list) or _are_parallel(X, gold):
         return "tagging"
-    if not any(isinstance(cell, list) for cell in gold):
+    if list not in set(map(type, gold)):
         return "multilabel" if _label_separator(table, label, request) else "classification"
     # One row that is off should be reported as a bad row, not turn words into labels.
     joins = (
@@ -106,6 +105,42 @@ def _groups(table: Table, position: int | None) -> list[Any] | None:
     return groups
 
 
+def _label_columns(table: Table, text: list[int], taken: list[int], request: Request) -> list[int]:
+    has_words = request.task == "tagging" or table.positions(names.WORDS[0] | names.WORD[0]) == text
+    tiers = names.TAGS + names.LABEL if has_words else names.LABEL + names.TAGS
+    tiers = names.PIECES + tiers if request.task == "segmentation" else tiers + names.PIECES
+    label = columns.choose(table, request, "label", tiers, [*text, *taken])
+    if set(label) & set(text):
+        raise ValueError(f"{table.name}: text= and label= are both column {table.listed(text)}.")
+    if request.peek("text") is None and not has_words:
+        columns.note_unused_text(table, request, [*text, *label, *taken])
+    return label
+
+
+def _as_lists(column: list[Any]) -> list[Any]:
+    return [cell.split() if isinstance(cell, str) else cell for cell in column]
+
+
+def _row_examples(
+    table: Table, X: list[Any], gold: list[Any], label: int, request: Request
+) -> Examples:
+    """One example a row, with its gold in the column `label`."""
+    X = cells.parse_lists(X) if isinstance(gold[0], list) else X
+    task = request.task or _infer_task(table, X, gold, label, request)
+    label_names = table.class_names.get(table.names[label])
+    if task == "multilabel":
+        texts.check_texts(X, table)
+        if not label_names and _is_matrix(gold):
+            label_names = list(map(str, range(len(gold[0]))))
+            y = [[i for i, is_set in enumerate(row) if is_set] for row in gold]
+        else:
+            y = _label_lists(table, gold, _label_separator(table, label, request))
+        return Examples(task, X, y, table.sources, label_names=label_names)
+    if task == "tagging":
+        X, gold = _as_lists(X), _as_lists(gold)
+    return checked(Examples(task, X, gold, table.sources, label_names=label_names))
+
+
 def read_table(table: Table, request: Request) -> Examples:
     group = columns.by_option_or_name(table, request, "group", ())
     groups = _groups(table, group)
@@ -116,35 +151,12 @@ def read_table(table: Table, request: Request) -> Examples:
     text = texts.text_columns(table, request, taken)
     X = texts.read_texts(table, text, request)
     texts.report_empty(X, table, request)
-    has_words = request.task == "tagging" or table.positions(names.WORDS[0] | names.WORD[0]) == text
-    tiers = names.TAGS + names.LABEL if has_words else names.LABEL + names.TAGS
-    tiers = names.PIECES + tiers if request.task == "segmentation" else tiers + names.PIECES
-    label = columns.choose(table, request, "label", tiers, [*text, *taken])
-    if set(label) & set(text):
-        raise ValueError(f"{table.name}: text= and label= are both column {table.listed(text)}.")
-    if request.peek("text") is None and not has_words:
-        columns.note_unused_text(table, request, [*text, *label, *taken])
+    label = _label_columns(table, text, taken, request)
     if len(label) > 1:
-        label_names = [table.names[i] for i in label]
-        y = _indicator_labels(table, label)
+        texts.check_texts(X, table)
+        y, label_names = _indicator_labels(table, label), [table.names[i] for i in label]
         return Examples("multilabel", X, y, table.sources, groups, label_names)
-
     gold = cells.parse_lists(table.column(label[0]))
     if word_rows.holds_word_rows(table, text, X, gold, request):
         return checked(word_rows.read_word_rows(table, [*text, *label], X, gold, groups))
-    if isinstance(gold[0], list):
-        X = cells.parse_lists(X)
-    task = request.task or _infer_task(table, X, gold, label[0], request)
-    class_names = table.class_names.get(table.names[label[0]])
-    examples = Examples(task, X, gold, table.sources, groups, class_names)
-    if task == "multilabel":
-        examples.y = _label_lists(table, gold, _label_separator(table, label[0], request))
-        if _is_matrix(gold) and not class_names:
-            examples.label_names = list(map(str, range(len(gold[0]))))
-        texts.check_texts(X, table)
-        return examples
-    if task == "tagging":
-        examples.X, examples.y = (
-            [c.split() if isinstance(c, str) else c for c in column] for column in (X, gold)
-        )
-    return checked(examples)
+    return replace(_row_examples(table, X, gold, label[0], request), groups=groups)

@@ -1,5 +1,6 @@
 """What people call their columns. Within a role, an earlier set of names wins over a later one."""
 
+import functools
 import re
 import unicodedata
 
@@ -38,6 +39,7 @@ X_NAMES = frozenset().union(*TEXT, *WORDS, *WORD, *QUESTION)
 Y_NAMES = frozenset().union(*LABEL, *TAGS, *CONTEXT, *ANSWER) - {"pos", "y"}
 
 
+@functools.lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """``" Answer Start"`` as ``answer_start``."""
-    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", name[:100]).strip().casefold())
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())

@@ -15,7 +15,7 @@ from samesplit.tasks.qa import Answer
 def holds_questions(table: Table, request: Request) -> bool:
     if request.task is not None:
         return request.task == "qa"
-    if request.peek("question") is not None or request.peek("context") is not None:
+    if request.has_any(("question", "context")):
         return True
     question, context, answer, label = (
         table.positions(frozenset().union(*tiers))

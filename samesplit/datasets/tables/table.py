@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,7 @@ def _plain_cell(cell: Any) -> Any:
 def table_of_records(
     name: str, records: Sequence[Mapping[Any, Any]], numbers: Sequence[int], has_lines: bool = False
 ) -> Table:
-    keys = list(dict.fromkeys(key for record in records for key in record))
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
 
     def extract(position: int) -> list[Any]:
         key = keys[position]
