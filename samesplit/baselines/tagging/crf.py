@@ -88,7 +88,7 @@ class CRFTagger(LinearTagger):
         *,
         epochs: int | None = None,
         learning_rate: float = 0.2,
-        dropout: float = 0.15,
+        dropout: float = 0.2,
         margin: float = 1.0,
         miss_cost: float = 2.0,
         transitions: bool = True,

@@ -18,7 +18,7 @@ from samesplit.baselines.text.string_table import StringTable
 from samesplit.tasks.counts import tally
 
 UNSEEN = "unseen"
-N_BLOCKS = 10
+N_BLOCKS = 4
 USUAL_SHARE = 0.1
 
 Integers = NDArray[np.integer[Any]]

@@ -30,11 +30,10 @@ def _at(attribute: str, *offsets: int) -> Template:
 TEMPLATES: tuple[Template, ...] = (
     *(_at(attribute, 0) for attribute in SPELLING_ATTRIBUTES),
     *(_at("lower", offset) for offset in (-2, -1, 1, 2)),
-    *(_at("kind", offset) for offset in (-2, 2)),
     *(_at("suffix3", offset) for offset in (-1, 1)),
     *(_at("usual_tags", offset) for offset in (-1, 1)),
     *(_at("lower", *offsets) for offsets in ((-1, 0), (0, 1), (-1, 1))),
-    *(_at("kind", *offsets) for offsets in ((-1, 0), (0, 1), (-1, 0, 1))),
+    *(_at("kind", *offsets) for offsets in ((-2, -1), (-1, 0), (0, 1), (1, 2), (-1, 0, 1))),
     *(_at("suffix2", *offsets) for offsets in ((-1, 0), (0, 1))),
     *(_at("usual_tags", *offsets) for offsets in ((-1, 0), (0, 1), (1, 2))),
     (("usual_tags", 0), ("kind", 0)),
