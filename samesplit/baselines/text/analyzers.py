@@ -88,7 +88,7 @@ class TokenNgrams(Analyzer):
 
     def read(self, chunk: list[Any], table: StringTable, add: bool) -> tuple[Ids, Offsets]:
         documents = [self.tokenize(document) for document in chunk]
-        tokens = pack(encode(chain.from_iterable(documents)), gap=1)
+        tokens = pack(encode(chain.from_iterable(documents)), spaced=True)
         terms, bounds = ngrams(tokens, bounds_of(documents), self.low, self.high)
         return table.look_up(terms, add), bounds
 
@@ -133,7 +133,7 @@ class CharNgramsInWords(Analyzer):
 
     def of_words(self, words: Spans) -> tuple[Spans, Offsets]:
         """The n-grams, grouped by word."""
-        data, starts, ends = pack(words, gap=1)
+        data, starts, ends = pack(words, spaced=True)
         padded = Spans(data, starts - 1, ends + 1)
         return character_ngrams(padded, self.low, self.high, keep_short=True)
 

@@ -35,22 +35,16 @@ class Counter:
 
     def count_known(self, documents: list[Any], tables: Sequence[TermTable]) -> Counts:
         """Count the terms that are in the tables, whose columns follow one another."""
-        edges = tuple(accumulate(map(len, tables), initial=0))
-        first_columns, n_columns = edges[:-1], edges[-1]
         if len(documents) < _SMALL and sum(map(length_hint, documents)) < _SMALL:
-            chunk = self.prepare(documents)
+            chunk, rows = self.prepare(documents), _Rows(len(documents), tables, add=False)
             pairs = zip(self.analyzers, tables, strict=True)
-            ids, id_bounds = zip(*[a.read(chunk, table, False) for a, table in pairs], strict=True)
-            room = sum(map(len, ids))
-            data, indices = np.empty(room, np.int32), np.empty(room, np.int32)
-            bounds = np.zeros(len(documents) * len(tables) + 1, np.int64)
-            _count(ids, id_bounds, _zeros_for(tables), 1, first_columns, data, indices, bounds)
-            return assemble([Counts(data, indices, bounds, len(tables), n_columns)], self.dtype)
-
-        def count_share(cuts: Offsets) -> Counts:
-            return self._count_share(documents, cuts, tables, False, 1, first_columns)
-
-        parts = map_in_threads(count_share, self._share_out(documents), self.n_jobs)
+            rows.append([analyzer.read(chunk, table, False) for analyzer, table in pairs])
+            return assemble([rows.counts], self.dtype)
+        parts = map_in_threads(
+            lambda cuts: self._count_share(documents, cuts, tables, add=False),
+            self._share_out(documents),
+            self.n_jobs,
+        )
         return assemble(parts, self.dtype)
 
     def count_all(self, documents: list[Any]) -> list[tuple[Counts, list[TermTable]]]:
@@ -58,15 +52,16 @@ class Counter:
 
         No block's size is known yet, so term `t` of block `b` has column `t * n_blocks + b`.
         """
-        blocks = tuple(range(len(self.analyzers)))
 
-        def count_share(cuts: Offsets) -> tuple[Counts, list[TermTable]]:
+        def count_share(cuts: list[int]) -> tuple[Counts, list[TermTable]]:
             tables = [analyzer.table_type() for analyzer in self.analyzers]
-            return self._count_share(documents, cuts, tables, True, len(blocks), blocks), tables
+            counts = self._count_share(documents, cuts, tables, add=True)
+            counts.n_columns = len(tables) * max(map(len, tables))
+            return counts, tables
 
         return map_in_threads(count_share, self._share_out(documents), self.n_jobs)
 
-    def _share_out(self, documents: list[Any]) -> list[Offsets]:
+    def _share_out(self, documents: list[Any]) -> list[list[int]]:
         """For each thread, the rows at which its chunks start, and the row after its last."""
         # The constant bounds the rows of a chunk when documents are empty or have no length.
         sizes = np.fromiter(map(length_hint, documents), np.int64, len(documents)) + 8
@@ -78,35 +73,44 @@ class Counter:
             1, min(count_threads(self.n_jobs), total // MIN_SHARE_OF_A_THREAD, n_chunks)
         )
         firsts = [n_chunks * thread // n_threads for thread in range(n_threads + 1)]
-        return [cuts[first : last + 1] for first, last in pairwise(firsts)]
+        return [cuts[first : last + 1].tolist() for first, last in pairwise(firsts)]
 
     def _count_share(
-        self,
-        documents: list[Any],
-        cuts: Offsets,
-        tables: Sequence[TermTable],
-        add: bool,
-        stride: int,
-        first_columns: tuple[int, ...],
+        self, documents: list[Any], cuts: list[int], tables: Sequence[TermTable], add: bool
     ) -> Counts:
-        readers = [a.reader(table, add) for a, table in zip(self.analyzers, tables, strict=True)]
-        n_blocks, n_chunks = len(tables), len(cuts) - 1
-        data, indices = np.empty(0, np.int32), np.empty(0, np.int32)
-        bounds = np.zeros((cuts[-1] - cuts[0]) * n_blocks + 1, np.int64)
-        size = 0
-        for done, (start, stop) in enumerate(pairwise(cuts.tolist()), 1):
+        pairs = zip(self.analyzers, tables, strict=True)
+        readers = [analyzer.reader(table, add) for analyzer, table in pairs]
+        rows = _Rows(cuts[-1] - cuts[0], tables, add)
+        for done, (start, stop) in enumerate(pairwise(cuts), 1):
             chunk = self.prepare(documents[start:stop])
-            ids, id_bounds = zip(*[read(chunk) for read in readers], strict=True)
-            needed = size + sum(map(len, ids))
-            expected = needed * n_chunks // done * 9 // 8
-            data = with_room(data, size, 2 * needed, 2 * expected)
-            indices = with_room(indices, size, needed, expected)
-            rest = bounds[(start - cuts[0]) * n_blocks :]
-            size = _count(
-                ids, id_bounds, _zeros_for(tables), stride, first_columns, data, indices, rest
-            )
-        sizes = list(map(len, tables))
-        return Counts(data, indices, bounds, n_blocks, stride * max(sizes) if add else sum(sizes))
+            rows.append([read(chunk) for read in readers], share_done=done / (len(cuts) - 1))
+        return rows.counts
+
+
+class _Rows:
+    """Fills `counts`, one chunk of documents after another."""
+
+    def __init__(self, n_documents: int, tables: Sequence[TermTable], add: bool) -> None:
+        n_blocks, edges = len(tables), tuple(accumulate(map(len, tables), initial=0))
+        self._stride = n_blocks if add else 1
+        self._first_columns = tuple(range(n_blocks)) if add else edges[:-1]
+        self._tables, self._n_segments = tables, 0
+        bounds = np.zeros(n_documents * n_blocks + 1, np.int64)
+        n_unknown, nothing = np.empty(len(bounds) - 1, np.int32), np.empty(0, np.int32)
+        self.counts = Counts(nothing, nothing, bounds, n_unknown, n_blocks, edges[-1])
+
+    def append(self, blocks: Sequence[tuple[Ids, Offsets]], share_done: float = 1.0) -> None:
+        """Add the documents whose term ids these are. `share_done` foretells the final size."""
+        counts, first = self.counts, self._n_segments
+        ids, id_bounds = zip(*blocks, strict=True)
+        size = int(counts.bounds[first])
+        needed = size + sum(map(len, ids))
+        expected = int(1.125 * needed / share_done)
+        counts.data = with_room(counts.data, size, 2 * needed, 2 * expected)
+        counts.indices = with_room(counts.indices, size, needed, expected)
+        target = counts.data, counts.indices, counts.bounds[first:], counts.n_unknown[first:]
+        _count(ids, id_bounds, _zeros_for(self._tables), self._stride, self._first_columns, *target)
+        self._n_segments += (len(id_bounds[0]) - 1) * len(blocks)
 
 
 _scratch = threading.local()
@@ -130,7 +134,8 @@ def _count(
     data: Ids,
     indices: Ids,
     bounds: Offsets,
-) -> int:
+    n_unknown: Ids,
+) -> None:
     """Write each segment's distinct terms and their counts, from entry `bounds[0]` on.
 
     Term `t` is counted in `tallies[t + 1]`, and the tallies are left as zeros again.
@@ -151,5 +156,5 @@ def _count(
                 term = indices[k]
                 indices[k], data[k] = term * stride + first_column, tallies[np.uint32(term + 1)]
                 tallies[np.uint32(term + 1)] = 0
-            bounds[row * len(ids) + block + 1] = at
-    return np.int64(at)
+            segment = row * len(ids) + block
+            bounds[segment + 1], n_unknown[segment] = at, tallies[0] - 1

@@ -11,14 +11,12 @@ import sklearn
 from numpy.typing import NDArray
 from scipy import sparse
 
-from samesplit.baselines.text.buffers import release_freed_memory
 from samesplit.baselines.text.spans import Ids, Offsets
 from samesplit.jit import kernel, map_in_threads
 
 CsrArrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 _BATCH_ENTRIES = 1 << 17
-_LARGE = 1 << 19
 
 
 @dataclass
@@ -35,26 +33,28 @@ class Counts:
     data: NDArray[Any]
     indices: Ids
     bounds: Offsets
+    n_unknown: Ids  # for each segment, the occurrences of terms that have no column
     n_blocks: int
     n_columns: int
 
-    def batches(self) -> list[Offsets]:
-        """`bounds` in pieces of whole documents: few enough entries to stay in the cache."""
+    def batches(self) -> list[tuple[slice, Offsets]]:
+        """Runs of whole documents that fit in the cache, as their segments and their bounds."""
         if self.bounds[-1] <= _BATCH_ENTRIES:
-            return [self.bounds]
+            return [(slice(None), self.bounds)]
         rows = self.bounds[:: self.n_blocks]
         cuts = np.append(rows.searchsorted(np.arange(0, rows[-1], _BATCH_ENTRIES)), len(rows) - 1)
-        return [self.bounds[a : b + 1] for a, b in pairwise(np.unique(cuts) * self.n_blocks)]
+        pairs = pairwise(np.unique(cuts) * self.n_blocks)
+        return [(slice(first, stop), self.bounds[first : stop + 1]) for first, stop in pairs]
 
     def document_frequencies(self) -> Ids:
         frequencies = np.zeros(self.n_columns, np.int32)
-        for bounds in self.batches():
+        for _, bounds in self.batches():
             _tally(self.indices[bounds[0] : bounds[-1]], frequencies)
         return frequencies
 
     def totals(self) -> NDArray[np.int64]:
         totals = np.zeros(self.n_columns, np.int64)
-        for bounds in self.batches():
+        for _, bounds in self.batches():
             entries = slice(bounds[0], bounds[-1])
             np.add.at(totals, self.indices[entries], self.data[entries].astype(np.int64))
         return totals
@@ -62,7 +62,7 @@ class Counts:
     def renumber(self, columns: Ids, n_columns: int) -> None:
         """Move column `c` to `columns[c]`, or drop it where that is -1."""
         size = 0
-        for bounds in self.batches():
+        for _, bounds in self.batches():
             size = _renumber(self.data, self.indices, bounds, columns, size)
         self.bounds[-1], self.n_columns = size, n_columns
 
@@ -72,8 +72,6 @@ class Counts:
         if size <= _BATCH_ENTRIES:
             self.data, self.indices = self.data[:size].astype(dtype), self.indices[:size]
             return
-        if dtype.itemsize > 4 and size > _LARGE:
-            release_freed_memory()  # the peak is now, as `data` doubles
         self.indices.resize(size, refcheck=False)
         self.data.resize(size * dtype.itemsize // 4, refcheck=False)
         narrow, self.data = self.data[:size], self.data.view(dtype)
@@ -105,7 +103,8 @@ def assemble(parts: Sequence[Counts], dtype: np.dtype[Any]) -> Counts:
     map_in_threads(copy, range(len(parts)), len(parts))
     pieces = [part.bounds[:-1] + start for part, start in zip(parts, starts, strict=False)]
     bounds = np.concatenate([*pieces, starts[-1:]])
-    return replace(parts[0], data=data, indices=indices, bounds=bounds)
+    n_unknown = np.concatenate([part.n_unknown for part in parts])
+    return replace(parts[0], data=data, indices=indices, bounds=bounds, n_unknown=n_unknown)
 
 
 def as_matrix(arrays: CsrArrays, n_columns: int) -> Any:

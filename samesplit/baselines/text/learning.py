@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from samesplit.baselines.text.buffers import release_freed_memory
 from samesplit.baselines.text.counting import Counter
 from samesplit.baselines.text.counts import Counts, assemble
 from samesplit.baselines.text.spans import Ids
 from samesplit.baselines.text.term_tables import TermTable
 from samesplit.jit import map_in_threads
+
+_LARGE = 1 << 19
 
 
 class Limits(NamedTuple):
@@ -34,6 +37,8 @@ class Learned(NamedTuple):
 def learn(counter: Counter, documents: list[Any], limits: Limits) -> Learned:
     """The documents' counts, over a vocabulary whose blocks are each in alphabetical order."""
     parts, tables, frequencies = _count_and_prune(counter, documents, limits)
+    if counter.dtype.itemsize > 4 and parts[0].bounds[-1] > _LARGE:
+        release_freed_memory()  # the peak is next, when the counts double in width
     return Learned(assemble(parts, counter.dtype), tables, frequencies)
 
 

@@ -68,9 +68,9 @@ def decode(spans: Spans) -> list[str]:
     return [raw[start:end].decode(*_UTF8) for start, end in pairs]
 
 
-def pack(spans: Spans, gap: int = 0) -> Spans:
-    """A copy in a buffer that holds nothing else, with `gap` spaces on each side of a string."""
-    return Spans(*_pack(*spans, gap))
+def pack(spans: Spans, spaced: bool = False) -> Spans:
+    """A copy in a buffer that holds nothing else, if `spaced` with a space around each string."""
+    return Spans(*_pack(*spans, int(spaced)))
 
 
 def ngrams(units: Spans, bounds: Offsets, low: int, high: int) -> tuple[Spans, Offsets]:
@@ -102,6 +102,16 @@ def read_eight(data: Bytes, start: int, end: int) -> np.uint64:
 
 
 @kernel
+def copy_string(data: Bytes, start: int, end: int, target: Bytes, at: int) -> None:
+    """Copy `data[start:end]` to `target[at:]` in steps of eight bytes, so up to seven more too."""
+    while start < end:
+        value = read_eight(data, start, start + 8)
+        for k in range(8):  # compiles to one store
+            target[np.uint64(at) + np.uint64(k)] = value >> np.uint64(8 * k)
+        start, at = start + 8, at + 8
+
+
+@kernel
 def _pack(data: Bytes, starts: Offsets, ends: Offsets, gap: int) -> tuple[Bytes, Offsets, Offsets]:
     new_starts, new_ends = np.empty(len(starts), np.int64), np.empty(len(starts), np.int64)
     size = gap
@@ -110,12 +120,12 @@ def _pack(data: Bytes, starts: Offsets, ends: Offsets, gap: int) -> tuple[Bytes,
         new_ends[i] = size + ends[i] - starts[i]
         size = new_ends[i] + gap
     packed = np.empty(size + PADDING, np.uint8)
-    for at in range(len(packed)):
-        packed[at] = SPACE
+    packed[0] = SPACE
     for i in range(len(starts)):
-        source, target = np.uint64(starts[i]), np.uint64(new_starts[i])
-        for k in range(np.uint64(ends[i] - starts[i])):
-            packed[target + k] = data[source + k]
+        copy_string(data, starts[i], ends[i], packed, new_starts[i])
+        packed[np.uint64(new_ends[i])] = SPACE  # the next string overwrites it if there is no gap
+    for at in range(size, len(packed)):
+        packed[at] = SPACE
     return packed, new_starts, new_ends
 
 

@@ -15,14 +15,14 @@ def sorted_order(strings: Spans) -> NDArray[np.intp]:
     Sorts by the first eight bytes, read as one integer. Strings that tie are sorted again by their
     group of ties and their next four bytes, and so on until few are left.
     """
-    keys = _read_at(*strings, 0).byteswap()
+    keys = _read_at(*strings, 0).byteswap(inplace=True)
     order = np.argsort(keys)
     keys = keys[order]
     tied, depth = np.arange(len(order)), 8  # `tied` holds places in `order`
     while True:
-        as_next = np.append(keys[1:] == keys[:-1], False)[: len(keys)]
-        as_previous = np.roll(as_next, 1)
-        still_tied = np.flatnonzero(as_next | as_previous)
+        as_previous = np.zeros(len(keys) + 1, np.bool_)
+        as_previous[1:-1] = keys[1:] == keys[:-1]
+        still_tied = np.flatnonzero(as_previous[:-1] | as_previous[1:])
         tied = tied[still_tied]
         data, starts, ends = rest = strings.take(order[tied])
         if len(tied) <= _FEW or (ends - starts).max() <= depth:

@@ -14,6 +14,7 @@ from samesplit.baselines.text.spans import (
     Ids,
     Offsets,
     Spans,
+    copy_string,
     decode,
     encode,
     pack,
@@ -58,6 +59,11 @@ class StringTable:
         """The strings, by id."""
         return Spans(self._data, self._offsets[: self._size], self._offsets[1 : self._size + 1])
 
+    @property
+    def data(self) -> Bytes:
+        """The strings' bytes, end to end."""
+        return self._data[: self._offsets[self._size]]
+
     def look_up(self, strings: Spans, add: bool = False) -> Ids:
         """Each string's id. A new string gets the next id with `add`, and -1 without."""
         ids = np.empty(len(strings.starts), np.int32)
@@ -76,7 +82,7 @@ class StringTable:
         used, n_slots = int(self._offsets[self._size]), len(self._slots) // 2
         self._data = with_room(self._data, used, used + n_bytes + PADDING, 1 << 16)
         self._offsets = with_room(self._offsets, self._size + 1, self._size + 2, 1 << 13)
-        if 2 * self._size >= n_slots:
+        if 3 * self._size + 3 > 2 * n_slots:
             self.drop_slots()
             self._build_slots(max(2 * n_slots, min(8 * n_slots, 1 << 16), 1 << 13))
 
@@ -111,7 +117,7 @@ class StringTable:
         """Plain data for `restore`."""
         lengths = np.diff(self._offsets[: self._size + 1])
         return {
-            "bytes": self._data[: self._offsets[self._size]],
+            "bytes": self.data,
             "lengths": lengths.astype(np.min_scalar_type(lengths.max(initial=0))),
         }
 
@@ -157,9 +163,9 @@ def _look_up(
 ) -> tuple[int, int]:
     """Fill `ids[first:]` until the table is full. Return how far it got, and the table's size.
 
-    Open addressing with linear probing, in slots that are at most half full. A slot is two items:
-    its string's first eight bytes, then `length << 32 | id + 1`. So a short string is recognised
-    from its slot alone. An empty slot holds zeros.
+    Open addressing with linear probing, in slots that are at most two thirds full. A slot is two
+    items: its string's first eight bytes, then `length << 32 | id + 1`. So a short string is
+    recognised from its slot alone. An empty slot holds zeros.
     """
     one, mask = np.uint64(1), np.uint64(len(slots) - 2)
     heads, homes = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.uint64)
@@ -195,11 +201,10 @@ def _look_up(
             tag = slots[slot + one]
             if add and not tag:
                 used = offsets[size]
-                no_slot = 4 * size >= len(slots) or size + 1 >= len(offsets)
+                no_slot = 3 * size + 3 > len(slots) or size + 1 >= len(offsets)
                 if no_slot or used + np.int64(length) + PADDING > len(stored):
                     return np.int64(i), size
-                for byte in range(length):
-                    stored[np.uint64(used) + byte] = data[np.uint64(starts[i]) + byte]
+                copy_string(data, starts[i], ends[i], stored, used)
                 size += 1
                 offsets[size] = used + np.int64(length)
                 tag = length << _HALF | np.uint64(size)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from samesplit.baselines.text.spans import (
     PADDING,
+    Bytes,
     Ids,
     Offsets,
     Spans,
@@ -30,28 +31,31 @@ from samesplit.storable import check_state
 _ID_BYTES = 4
 
 
-def _as_strings(word_ids: NDArray[Any], bounds: Offsets, dtype: str = "<i4") -> Spans:
-    """Each group of word ids as a string of four bytes a word."""
-    buffer = np.zeros(len(word_ids) + PADDING // _ID_BYTES, dtype)
+def _as_bytes(word_ids: NDArray[Any]) -> Bytes:
+    buffer = np.zeros(len(word_ids) + PADDING // _ID_BYTES, "<i4")
     buffer[: len(word_ids)] = word_ids
-    offsets = _ID_BYTES * bounds
-    return Spans(buffer.view(np.uint8), offsets[:-1], offsets[1:])
+    return buffer.view(np.uint8)
 
 
 def _one_word_each(word_ids: NDArray[Any]) -> Spans:
-    return _as_strings(word_ids, np.arange(len(word_ids) + 1))
+    offsets = np.arange(0, _ID_BYTES * len(word_ids) + 1, _ID_BYTES, np.int64)
+    return Spans(_as_bytes(word_ids), offsets[:-1], offsets[1:])
 
 
-def _as_word_ids(packed: Spans) -> tuple[Ids, Offsets]:
-    """The reverse of `_as_strings`."""
-    bounds = np.append(0, packed.ends // _ID_BYTES)
-    return packed.data[: _ID_BYTES * bounds[-1]].view("<i4"), bounds
+def _word_ids(phrases: StringTable) -> Ids:
+    return phrases.data.view("<i4")
+
+
+def _rewrite(phrases: StringTable, word_ids: NDArray[Any]) -> Spans:
+    """The phrases, with other ids in the places of their words."""
+    return phrases.spans._replace(data=_as_bytes(word_ids))
 
 
 class PhraseTable:
     """Word n-grams, for words that hold no space and nothing that sorts before a space.
 
-    Only for such words does a row of words sort as the words joined by spaces do.
+    Only for such words does a row of words sort as the words joined by spaces do. A phrase is kept
+    as a string of four bytes for each word's id.
     """
 
     def __init__(self, words: StringTable | None = None, phrases: StringTable | None = None):
@@ -63,7 +67,8 @@ class PhraseTable:
     def from_terms(cls, terms: Sequence[str]) -> Self:
         words, phrases = StringTable(), [term.split(" ") for term in terms]
         word_ids = words.look_up(encode(chain.from_iterable(phrases)), add=True)
-        return cls(words, StringTable(_as_strings(word_ids, bounds_of(phrases))))
+        offsets = _ID_BYTES * bounds_of(phrases)
+        return cls(words, StringTable(Spans(_as_bytes(word_ids), offsets[:-1], offsets[1:])))
 
     def __len__(self) -> int:
         return len(self._phrases)
@@ -88,33 +93,33 @@ class PhraseTable:
         self._phrases.drop_slots()
 
     def absorb(self, other: Self) -> Ids:
-        word_ids, bounds = _as_word_ids(other._phrases.spans)
-        word_ids = self._words.absorb(other._words)[word_ids]
-        return self._phrases.look_up(_as_strings(word_ids, bounds), add=True)
+        word_ids = self._words.absorb(other._words)[_word_ids(other._phrases)]
+        return self._phrases.look_up(_rewrite(other._phrases, word_ids), add=True)
 
     def sort(self, ids: NDArray[np.intp]) -> NDArray[np.intp]:
         ranks = np.empty(len(self._words), np.int32)
         ranks[sorted_order(self._words.spans)] = np.arange(1, len(ranks) + 1)
-        word_ids, bounds = _as_word_ids(self._phrases.spans)
         # Integers with their highest byte first sort as strings of bytes do.
-        return ids[sorted_order(_as_strings(ranks[word_ids], bounds, ">i4").take(ids))]
+        ranked = _rewrite(self._phrases, ranks.byteswap().take(_word_ids(self._phrases)))
+        return ids[sorted_order(ranked.take(ids))]
 
     def select(self, ids: NDArray[np.intp]) -> Self:
         phrases = self._phrases.select(ids)
-        word_ids, _ = _as_word_ids(phrases.spans)
+        word_ids = _word_ids(phrases)
         is_used = np.zeros(len(self._words), np.bool_)
         is_used[word_ids] = True
         # Sorted, since the order of first use would give away how the first text reads.
         used = self._words.sort(np.flatnonzero(is_used))
         new_ids = np.empty(len(self._words), np.int32)
         new_ids[used] = np.arange(len(used))
-        word_ids[:] = new_ids[word_ids]
+        word_ids[:] = new_ids.take(word_ids)
         return type(self)(self._words.select(used), phrases)
 
     def names(self, ids: Any = slice(None)) -> list[str]:
-        word_ids, bounds = _as_word_ids(pack(self._phrases.spans.take(ids)))
-        data, starts, ends = pack(self._words.spans.take(word_ids), gap=1)
-        return decode(Spans(data, starts[bounds[:-1]], ends[bounds[1:] - 1]))
+        phrases = self._phrases.select(ids)
+        data, starts, ends = pack(self._words.spans.take(_word_ids(phrases)), spaced=True)
+        first, stop = phrases.spans.starts // _ID_BYTES, phrases.spans.ends // _ID_BYTES
+        return decode(Spans(data, starts[first], ends[stop - 1]))
 
     def export(self) -> dict[str, Any]:
         return {"words": self._words.export(), "phrases": self._phrases.export()}
@@ -124,7 +129,7 @@ class PhraseTable:
         words, phrases = StringTable.restore(state["words"]), StringTable.restore(state["phrases"])
         lengths = np.asarray(state["phrases"]["lengths"])
         check_state(lengths.all() and not (lengths % _ID_BYTES).any(), "phrase lengths")
-        word_ids, _ = _as_word_ids(phrases.spans)
+        word_ids = _word_ids(phrases)
         check_state(((word_ids >= 0) & (word_ids < len(words))).all(), "words of phrases")
         return cls(words, phrases)
 

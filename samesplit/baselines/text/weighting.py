@@ -1,5 +1,6 @@
 """Turns counts into TF-IDF or BM25 weights, in place."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,11 +48,15 @@ def weigh(
     sublinear: bool,
     idf: NDArray[Any] | None,
     norm: str | None,
-    block_weights: tuple[float, ...] = (1.0,),
+    block_weights: Sequence[float] = (1.0,),
+    unknown_weights: Sequence[float] = (0.0,),
     saturation: Saturation | None = None,
     n_jobs: int | None = None,
 ) -> None:
-    """Set each entry to tf * idf, then scale each block of each row to its weight in `norm`."""
+    """Set each entry to tf * idf, then scale each block of each row to its weight in `norm`.
+
+    Each occurrence of an unknown term counts in its block's norm as an entry of `unknown_weights`.
+    """
     data = counts.data
     factors = data[:0] if idf is None else np.ascontiguousarray(idf, data.dtype)
     if idf is not None and factors.shape != (counts.n_columns,):
@@ -59,9 +64,10 @@ def weigh(
             f"idf_ has shape {factors.shape}, but there are {counts.n_columns} terms. Fit again, "
             "or set one value for each term."
         )
-    weights = np.array(block_weights, np.float64)
+    weights = np.array((block_weights, unknown_weights), np.float64)
 
-    def weigh_batch(bounds: Offsets) -> None:
+    def weigh_batch(batch: tuple[slice, Offsets]) -> None:
+        segments, bounds = batch
         tf = data[bounds[0] : bounds[-1]]
         if binary:
             tf.fill(1)
@@ -70,7 +76,8 @@ def weigh(
         elif sublinear and not binary:
             np.log(tf, out=tf)
             tf += 1
-        _scale(data, counts.indices, bounds, factors, _POWERS[norm], weights)
+        n_unknown = counts.n_unknown[segments]
+        _scale(data, counts.indices, bounds, n_unknown, factors, _POWERS[norm], weights)
 
     map_in_threads(weigh_batch, counts.batches(), n_jobs)
 
@@ -80,21 +87,25 @@ def _scale(
     data: NDArray[Any],
     indices: Ids,
     bounds: Offsets,
+    n_unknown: Ids,
     idf: NDArray[Any],
     power: int,
-    block_weights: NDArray[np.float64],
+    weights: NDArray[np.float64],
 ) -> None:
     if len(idf):
         for k in range(np.uint64(bounds[0]), np.uint64(bounds[-1])):
             data[k] *= idf[np.uint32(indices[k])]
     for segment in range(len(bounds) - 1):
         start, end = np.uint64(bounds[segment]), np.uint64(bounds[segment + 1])
+        block = segment % weights.shape[1]
+        block_weight, unknown = weights[0, block], weights[1, block]
         total = 0.0
         if power:
+            total = n_unknown[segment] * (unknown * unknown if power == 2 else unknown)
             for k in range(start, end):
                 value = np.float64(data[k])
                 total += value * value if power == 2 else abs(value)
         length = np.sqrt(total) if power == 2 else total
-        factor = block_weights[segment % len(block_weights)] / (length if length else 1.0)
+        factor = block_weight / (length if length else 1.0)
         for k in range(start, end):
             data[k] *= factor

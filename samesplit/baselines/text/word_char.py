@@ -17,10 +17,12 @@ from samesplit.baselines.text.learning import Learned, Limits, learn
 from samesplit.baselines.text.normalization import fold, original_places
 from samesplit.baselines.text.scanner import Scanner
 from samesplit.baselines.text.spans import Ids, Offsets, Spans, encode
-from samesplit.baselines.text.term_tables import export_table, restore_table
+from samesplit.baselines.text.term_tables import TermTable, export_table, restore_table
 from samesplit.baselines.text.weighting import inverse_frequencies, weigh
 from samesplit.storable import Storable, check_state
 from samesplit.tasks.inputs import as_texts
+
+Block = WordNgrams | CharNgramsInWords
 
 _SCANNER = Scanner("words and symbols")
 _FLOAT32 = np.dtype(np.float32)
@@ -56,7 +58,8 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
     use_idf : bool
         Multiply by 1 + log((N + 1) / (df + 1)).
     norm : {"l2", "l1"} or None
-        Scale each block of each row to length 1.
+        Scale each block of each row to length 1. Unless `min_df` or `max_features` is set, a new
+        text's unknown word n-grams count in that length, as a training text's rarest ones did.
     char_weight : float
         Then multiply the character block by this.
     n_jobs : int or None
@@ -65,6 +68,8 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
     Attributes
     ----------
     n_features_ : int
+    n_word_features_ : int
+        The word columns, and so the first character column.
     idf_ : ndarray of shape (n_features_,)
         Only with `use_idf`.
 
@@ -171,9 +176,9 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
         columns, starts, ends = map(np.concatenate, zip(*found, strict=True))
         return columns, *original_places(text, Spans(chunk.data, starts, ends))
 
-    def _make_analyzers(self) -> list[WordNgrams | CharNgramsInWords]:
+    def _make_analyzers(self) -> list[Block]:
         self._validate_params()
-        analyzers: list[WordNgrams | CharNgramsInWords] = []
+        analyzers: list[Block] = []
         if self.word_ngrams is not None:
             analyzers.append(WordNgrams(_SCANNER, None, *_range("word_ngrams", self.word_ngrams)))
         if self.char_ngrams is not None:
@@ -188,24 +193,31 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
             raise ValueError("X is empty, so there is nothing to learn a vocabulary from.")
         limits = Limits(self.min_df, 1.0, self.max_features, self.binary, allow_no_terms=True)
         learned = learn(Counter(_prepare, analyzers, _FLOAT32, self.n_jobs), texts, limits)
-        self._analyzers, self._tables = analyzers, learned.tables
-        self.n_features_ = len(learned.document_frequencies)
+        self._set_blocks(analyzers, learned.tables)
         vars(self).pop("idf_", None)
         if self.use_idf:
             self.idf_ = inverse_frequencies(learned.document_frequencies, len(texts), np.float32)
+        # Without this, the few known words of a text in a script without spaces would be blown up.
+        keeps_all = self.min_df == 1 and isinstance(self.min_df, Integral) and not self.max_features
+        unseen = inverse_frequencies(np.zeros(1, np.int32), len(texts), np.float64)[0]
+        self._unknown_weight = keeps_all * (float(unseen) if self.use_idf else 1.0)
         return learned
 
+    def _set_blocks(self, analyzers: list[Block], tables: list[TermTable]) -> None:
+        self._analyzers, self._tables = analyzers, tables
+        self.n_features_ = sum(map(len, tables))
+        self.n_word_features_ = 0 if self.word_ngrams is None else len(tables[0])
+
     def _weigh(self, counts: Counts) -> CsrArrays:
+        are_words = [isinstance(analyzer, WordNgrams) for analyzer in self._analyzers]
         weigh(
             counts,
             binary=self.binary,
             sublinear=self.sublinear_tf,
             idf=self.idf_ if self.use_idf else None,
             norm=self.norm,
-            block_weights=tuple(
-                self.char_weight if isinstance(analyzer, CharNgramsInWords) else 1.0
-                for analyzer in self._analyzers
-            ),
+            block_weights=[1.0 if is_words else self.char_weight for is_words in are_words],
+            unknown_weights=[self._unknown_weight if is_words else 0.0 for is_words in are_words],
             n_jobs=self.n_jobs,
         )
         return counts.to_arrays()
@@ -217,16 +229,20 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
     def export_state(self) -> dict[str, Any]:
         if "n_features_" not in vars(self):
             return {}
-        return {"tables": list(map(export_table, self._tables)), "idf": vars(self).get("idf_")}
+        return {
+            "tables": list(map(export_table, self._tables)),
+            "idf": vars(self).get("idf_"),
+            "unknown_weight": self._unknown_weight,
+        }
 
     def restore_state(self, state: dict[str, Any]) -> None:
         if not state:
             return
-        self._analyzers = self._make_analyzers()
-        self._tables = list(map(restore_table, state["tables"]))
-        expected = [analyzer.table_type for analyzer in self._analyzers]
-        check_state(list(map(type, self._tables)) == expected, "blocks of features")
-        self.n_features_ = sum(map(len, self._tables))
+        analyzers, tables = self._make_analyzers(), list(map(restore_table, state["tables"]))
+        expected = [analyzer.table_type for analyzer in analyzers]
+        check_state(list(map(type, tables)) == expected, "blocks of features")
+        self._set_blocks(analyzers, tables)
+        self._unknown_weight = float(state["unknown_weight"])
         if self.use_idf:
             self.idf_ = np.array(state["idf"], np.float32)
             check_state(self.idf_.shape == (self.n_features_,), "idf")

@@ -18,7 +18,7 @@ from sklearn.feature_extraction import text as reference
 
 import samesplit as ss
 from samesplit.baselines import CountVectorizer, TfidfVectorizer, get_tokenizer
-from samesplit.baselines.text import analyzers, counting, counts
+from samesplit.baselines.text import analyzers, counting, counts, learning
 
 TEXTS = ["Green tea, green tea", "a cup of black tea", "", "Café au lait: a cup", "the tea is hot"]
 NEW_TEXTS = ["black coffee and green tea", "", "CUP of café"]
@@ -281,7 +281,7 @@ def tiny_chunks(monkeypatch):
     monkeypatch.setattr(counting, "CHUNK_SIZE", 300)
     monkeypatch.setattr(counting, "MIN_SHARE_OF_A_THREAD", 1000)
     monkeypatch.setattr(counts, "_BATCH_ENTRIES", 200)
-    monkeypatch.setattr(counts, "_LARGE", 400)
+    monkeypatch.setattr(learning, "_LARGE", 400)
     monkeypatch.setattr(analyzers._WordMemo, "MAX_IDS", 2000)
 
 

@@ -44,6 +44,20 @@ def test_it_is_two_scikit_learn_vectorizers_side_by_side(params, n_jobs, monkeyp
     assert ours.name_columns([len(names) - 1, 2]) == [names[-1], names[2]]
 
 
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_unknown_words_count_in_the_word_blocks_norm(n_jobs, monkeypatch):
+    monkeypatch.setattr(counting, "_SMALL", 0)
+    monkeypatch.setattr(counting, "CHUNK_SIZE", 20)
+    monkeypatch.setattr(counting, "MIN_SHARE_OF_A_THREAD", 20)
+    monkeypatch.setattr(counts, "_BATCH_ENTRIES", 10)
+    vectorizer = WordCharVectorizer(word_ngrams=(1, 1), n_jobs=n_jobs).fit(["tea", "hot tea"])
+    rows = vectorizer.transform(["tea" + " zq" * n for n in range(6)]).toarray()
+    words, chars = np.split(rows, [vectorizer.n_word_features_], axis=1)
+    unseen_idf = 1 + np.log(3)
+    np.testing.assert_allclose(words[:, 1], 1 / np.sqrt(1 + np.arange(6) * unseen_idf**2), 1e-6)
+    np.testing.assert_allclose(np.linalg.norm(chars, axis=1), 1, 1e-6)
+
+
 def test_short_words_symbols_and_any_script_are_tokens():
     names = (
         WordCharVectorizer(word_ngrams=(1, 1), char_ngrams=None).fit(TEXTS).get_feature_names_out()
@@ -85,10 +99,11 @@ def test_locate_finds_each_counted_occurrence(text):
 @pytest.mark.parametrize("params", [{}, {"word_ngrams": None, "use_idf": False}])
 def test_stored_copies_give_the_same_matrix(texts, params, tmp_path):
     vectorizer = WordCharVectorizer(**params)
-    expected = vectorizer.fit_transform(texts).toarray()
+    new_texts = [*TEXTS, "plan D"]
+    expected = vectorizer.fit(texts).transform(new_texts).toarray()
     ss.save(vectorizer, tmp_path / "model")
     for copy in (ss.load(tmp_path / "model"), pickle.loads(pickle.dumps(vectorizer))):
-        assert np.array_equal(copy.transform(texts).toarray(), expected)
+        assert np.array_equal(copy.transform(new_texts).toarray(), expected)
         assert copy.transform([]).shape == (0, expected.shape[1])
 
 
