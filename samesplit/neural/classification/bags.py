@@ -17,6 +17,7 @@ from samesplit.baselines.text.word_char import WordCharVectorizer
 from samesplit.neural.classification.base import NeuralClassifier
 from samesplit.neural.devices import Batch
 from samesplit.neural.dropout import check_share
+from samesplit.parameters import check_count
 
 # Small data gets more epochs, so that it has about this many updates, up to the limit.
 MIN_STEPS, MAX_DEFAULT_EPOCHS = 200, 30
@@ -160,6 +161,7 @@ class BagClassifier(NeuralClassifier):
 
     def _default_schedule(self, n_items: int) -> dict[str, Any]:
         batch_size = self.batch_size or int(np.clip(n_items // 100, 16, 128))
+        check_count("batch_size", batch_size)
         epochs = math.ceil(MIN_STEPS / math.ceil(n_items / batch_size))
         return {
             "epochs": int(np.clip(epochs, self._base_epochs, MAX_DEFAULT_EPOCHS)),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.special import logit
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
@@ -67,7 +68,8 @@ class BowClassifier(BagClassifier):
 
     @property
     def intercept_(self) -> NDArray[np.float32]:
-        return self._as_decision(self.network_.output.bias)
+        bias = self._as_decision(self.network_.output.bias)
+        return bias - np.float32(logit(self.threshold_)) if self.multilabel_ else bias
 
     def top_features(self, n: int = 10) -> "pd.DataFrame":
         """The `n` features that speak most for each class: `label`, `feature` and `weight`."""

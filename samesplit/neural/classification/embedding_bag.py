@@ -48,5 +48,5 @@ class EmbeddingBagClassifier(BagClassifier):
 
     def _build_network(self) -> BagNetwork:
         check_count("embedding_width", self.embedding_width)
-        output = nn.Linear(self.embedding_width, len(self.classes_))
-        return BagNetwork(self._new_table(self.embedding_width), output)
+        table = self._new_table(self.embedding_width)
+        return BagNetwork(table, nn.Linear(self.embedding_width, len(self.classes_)))

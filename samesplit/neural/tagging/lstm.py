@@ -131,7 +131,7 @@ class LSTMTagger(NeuralTagger):
         if self.vectors is not None:
             vectors = read_vectors(self.vectors, self.max_vectors, {*words, *map(str.lower, words)})
             vectors.pop(UNKNOWN, None)
-        self.vector_words_ = new_vocab().fit([vectors])
+        self.vector_words_ = new_vocab().fit([list(vectors)])
         table = np.array([vectors[word] for word in self.vector_words_.get_itos()[1:]])
         self.vector_width_ = table.shape[-1]
         # `_build_network` takes this away, so it is never stored.
@@ -148,7 +148,8 @@ class LSTMTagger(NeuralTagger):
             len(self.attributes_), self.embedding_width, characters, pretrained, self.word_dropout
         )
         if hasattr(self, "start_"):
-            embedder.start_from(*vars(self).pop("start_"))
+            embedder.start_from(*self.start_)
+            del self.start_
         return LSTMNetwork(embedder, self.lstm_width, self.lstm_layers, self.dropout, self.n_tags_)
 
     def _look_up(self, word: str) -> Word:
@@ -165,16 +166,14 @@ class LSTMTagger(NeuralTagger):
     def _collate_features(self, features: list[list[Word]]) -> Batch:
         return {"words": collate_words(features, self.characters_[EDGE])}
 
-    def _scores(self, batch: Batch) -> torch.Tensor:
-        return batch["scores"] if "scores" in batch else super()._scores(batch)
-
     def _n_targets(self, item: Stretch) -> int:
+        """`_loss` is a mean over sentences."""
         return 1
 
     def _loss(self, batch: Batch) -> torch.Tensor:
         words = batch["features"]["words"]
         states = self.network_.states(words)
-        own = super()._loss({**batch, "scores": self.network_.output(states)})
+        own = self._tag_loss(self.network_.output(states), batch)
         neighbours = self.network_.neighbour_loss(states, batch["tags"])
         per_word = (1 - NEIGHBOUR_SHARE) * own + NEIGHBOUR_SHARE * neighbours
         # A batch holds sentences of like length. With a plain mean over its words, the words of

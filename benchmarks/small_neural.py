@@ -1,0 +1,106 @@
+"""The neural models that train from scratch, with default settings, beside their peers.
+
+python -m benchmarks.small_neural [conll2003] [taggers] [classifiers] [unseen_classifiers]
+"""
+
+import re
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import samesplit as ss
+from benchmarks.common import data_folder, print_table, run_parts, timed
+from samesplit import registry
+from samesplit.tasks import get_task
+
+TAGGERS = ("lstm", "crf")
+CLASSIFIERS = ("bow", "embedding-bag", "logistic")
+
+
+class FastText:
+    """fastText with bigrams on one thread. Its own 5 epochs at rate 0.1 underfit these corpora."""
+
+    def fit(self, X, y):
+        import fasttext
+
+        self.classes, codes = np.unique(y, return_inverse=True)
+        lines = (
+            f"__label__{code} {self._words(text)}\n" for code, text in zip(codes, X, strict=True)
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "train.txt"
+            path.write_text("".join(lines), encoding="utf-8")
+            self.model = fasttext.train_supervised(
+                str(path), lr=0.5, epoch=25, wordNgrams=2, thread=1, verbose=0
+            )
+        return self
+
+    def predict(self, X):
+        labels, _ = self.model.predict(list(map(self._words, X)))
+        return self.classes[[int(best.removeprefix("__label__")) for (best,) in labels]]
+
+    @staticmethod
+    def _words(text):
+        return " ".join(re.findall(r"\w+|\S", text.lower()))
+
+
+def warmed_up(family, names, sample):
+    """New models, after a small fit of each has imported and compiled what it needs."""
+    entries, train = [registry.find(family, name) for name in names], ss.datasets.load(sample).train
+    for entry in entries:
+        entry.create().fit(train.X[:20], train.y[:20]).predict(train.X)
+    return {entry.name: entry.create() for entry in entries}
+
+
+def measure(corpus, name, model):
+    """One row of a table. A neural model picks its epoch on validation data, never on the test."""
+    train, val, test, task = corpus.train, corpus.val, corpus.test, get_task(corpus.task)
+    validation = {"X_val": val.X, "y_val": val.y} if val and hasattr(model, "epochs") else {}
+    fit_seconds, _ = timed(lambda: model.fit(train.X, train.y, **validation))
+    predict_seconds, predicted = timed(lambda: model.predict(test.X))
+    metric = "accuracy" if corpus.task == "classification" else task.default_metric(train.y)
+    return {
+        "corpus": corpus.name,
+        "model": name,
+        "metric": metric,
+        "validation": 100 * model.score(val.X, val.y) if val else "",
+        "test": 100 * ss.evaluate(test.y, predicted, task=corpus.task)[metric],
+        "fit s": fit_seconds,
+        "predict s": predict_seconds,
+        "epochs": len(getattr(model, "history_", [])) or "",
+        "parameters": getattr(model, "n_parameters_", ""),
+    }
+
+
+def compare_on(title, corpus_names, models):
+    rows = []
+    for corpus_name in corpus_names:
+        corpus = ss.datasets.load(corpus_name, root=data_folder(corpus_name))
+        rows += [measure(corpus, name, model) for name, model in models.items()]
+    print_table(title, rows)
+
+
+def conll2003():
+    models = warmed_up("tagging", TAGGERS, "sample-tagging")
+    compare_on("Taggers with no pretrained vectors", ["conll2003"], models)
+
+
+def taggers():
+    models = warmed_up("tagging", TAGGERS, "sample-tagging")
+    compare_on("Taggers on corpora not used for tuning", ["wnut17", "ud_english_ewt"], models)
+
+
+def classifiers():
+    models = warmed_up("classification", CLASSIFIERS, "sample") | {"fastText": FastText()}
+    compare_on("Classifiers", ["ag_news", "banking77"], models)
+
+
+def unseen_classifiers():
+    models = warmed_up("classification", CLASSIFIERS, "sample")
+    corpora = ["sms_spam", "goemotions", "20newsgroups"]
+    compare_on("Classifiers on corpora not used for tuning", corpora, models)
+
+
+if __name__ == "__main__":
+    run_parts(conll2003, taggers, classifiers, unseen_classifiers)
