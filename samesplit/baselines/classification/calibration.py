@@ -15,9 +15,6 @@ from samesplit.baselines.solvers import losses
 
 Array = NDArray[Any]
 
-# About this many examples are held out: in all five folds of a small set, or one of a large set.
-ENOUGH_HELD_OUT = 1000
-MIN_FOLDS, MAX_FOLDS = 5, 10
 # Standard deviations of the priors: on what all labels share, and on one label's difference.
 SHARED_SPREAD, LABEL_SPREAD = 1.5, 0.3
 
@@ -29,15 +26,6 @@ class HeldOut:
     scores: Array
     targets: Array
     weights: Array
-
-
-def held_out_folds(strata: Array, rng: np.random.Generator) -> list[Array]:
-    """Sets of rows to leave out in turn. A stratum's only row is never left out."""
-    rows = rng.permutation(np.flatnonzero(np.bincount(strata)[strata] > 1))
-    rows = rows[np.argsort(strata[rows], kind="stable")]
-    n_folds = int(np.clip(len(rows) // ENOUGH_HELD_OUT, MIN_FOLDS, MAX_FOLDS))
-    n_needed = round(n_folds * ENOUGH_HELD_OUT / max(len(rows), 1))
-    return [rows[fold::n_folds] for fold in range(min(max(n_needed, 1), n_folds, len(rows)))]
 
 
 def fit_slopes(

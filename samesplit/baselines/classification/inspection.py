@@ -1,4 +1,8 @@
-"""A linear classifier's weights, shown by feature name and on the text itself."""
+"""A linear classifier's weights, shown by feature name and on the text itself.
+
+A `model` here has `weights_` (features by outputs), `intercept_`, `classes_`, `vectorizer_` and
+`predict_proba`.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +17,6 @@ from samesplit.tasks.explanation import Explanation
 if TYPE_CHECKING:
     import pandas as pd
 
-    from samesplit.baselines.classification.linear import LinearClassifier
-
 Array = NDArray[Any]
 
 # A word, or one cluster of anything else. Scripts written without spaces go cluster by cluster.
@@ -24,7 +26,7 @@ _PIECE = regex.compile(rf"(?:(?![{_UNSPACED}])(?=\w)\X)+|\s+|\X")
 MAX_RUN = 5
 
 
-def _names(model: "LinearClassifier", columns: Array) -> list[str]:
+def _names(model: Any, columns: Array) -> list[str]:
     vectorizer = model.vectorizer_
     if hasattr(vectorizer, "name_columns"):
         return vectorizer.name_columns(columns)
@@ -37,12 +39,12 @@ def _names(model: "LinearClassifier", columns: Array) -> list[str]:
     return [str(names[column]) for column in columns]
 
 
-def _output_of(model: "LinearClassifier", index: int) -> tuple[int, int]:
+def _output_of(model: Any, index: int) -> tuple[int, int]:
     """The column of weights that scores the class at `index`, and the sign to read it with."""
     return (0, 2 * index - 1) if len(model.intercept_) == 1 else (index, 1)
 
 
-def top_features(model: "LinearClassifier", n: int) -> "pd.DataFrame":
+def top_features(model: Any, n: int) -> "pd.DataFrame":
     import pandas as pd
 
     if n < 1:
@@ -61,7 +63,7 @@ def top_features(model: "LinearClassifier", n: int) -> "pd.DataFrame":
     return pd.DataFrame({"label": labels, "feature": names, "weight": values})
 
 
-def explain(model: "LinearClassifier", text: str, label: Any) -> Explanation:
+def explain(model: Any, text: str, label: Any) -> Explanation:
     if model.vectorizer_ is None:
         raise ValueError(
             "With vectorizer='passthrough' the model never sees a text, so it cannot explain one. "

@@ -12,13 +12,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from samesplit.baselines.classification import inspection
+from samesplit.baselines.classification import held_out, inspection
 from samesplit.baselines.classification.base import Classifier
 from samesplit.baselines.classification.calibration import (
     HeldOut,
     best_threshold,
     fit_slopes,
-    held_out_folds,
 )
 from samesplit.baselines.classification.examples import Examples, distinct_examples, to_csr
 from samesplit.baselines.classification.labels import class_totals
@@ -67,9 +66,6 @@ class LinearClassifier(Classifier):
         if not (threshold is None or (isinstance(threshold, float) and 0 < threshold < 1)):
             raise ValueError(f"threshold is {threshold!r}. Use None, or a number between 0 and 1.")
 
-    def _default_vectorizer(self) -> WordCharVectorizer:
-        return WordCharVectorizer(n_jobs=self.n_jobs)
-
     def _solve(
         self, examples: Examples, rng: np.random.Generator, start: Solution | None, rough: bool
     ) -> Solution:
@@ -111,7 +107,7 @@ class LinearClassifier(Classifier):
         if self._takes_matrix:
             return to_csr(X)
         if self.vectorizer is None:
-            self.vectorizer_ = self._default_vectorizer()
+            self.vectorizer_ = WordCharVectorizer(n_jobs=self.n_jobs)
         elif hasattr(self.vectorizer, "fit_transform"):
             self.vectorizer_ = clone(self.vectorizer)
         else:
@@ -126,14 +122,21 @@ class LinearClassifier(Classifier):
         self, examples: Examples, rng: np.random.Generator
     ) -> tuple[HeldOut, Solution | None]:
         """Scores of rough fits on the rows they left out, and the last of those fits."""
-        folds = held_out_folds(examples.strata(), rng) if self.calibrate else []
+        folds = held_out.choose_folds(examples.strata(), rng) if self.calibrate else []
         scores, solution = [np.zeros((0, examples.targets.shape[1]))], None
         for fold in folds:
-            solution = None  # free its weights first
-            solution = self._solve(examples.without(fold), rng, None, rough=True)
-            scores.append(examples.X[fold] @ solution.weights + solution.intercepts)
+            rest, solution = examples.without(fold), None  # free the last weights first
+            solution = self._solve(rest, rng, None, rough=True)
+            features = held_out.as_new(rest, fold, self._normalised_columns(examples))
+            scores.append(features @ solution.weights + solution.intercepts)
         rows = np.concatenate([np.zeros(0, dtype=np.intp), *folds])
         return HeldOut(np.vstack(scores), examples.targets[rows], examples.weights[rows]), solution
+
+    def _normalised_columns(self, examples: Examples) -> slice:
+        """Those whose length a vectorizer fixes after it has dropped the terms it does not know."""
+        if isinstance(self.vectorizer_, WordCharVectorizer):
+            return slice(self.vectorizer_.n_word_features_, None if self.vectorizer_.norm else 0)
+        return slice(None if held_out.is_normalised_vocabulary(examples.X) else 0)
 
     def _calibrate(self, examples: Examples, held: HeldOut) -> None:
         self.slopes_, offsets = fit_slopes(

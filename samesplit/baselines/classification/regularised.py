@@ -1,6 +1,5 @@
 """Linear classifiers that minimise a loss plus a penalty on the weights."""
 
-
 import numpy as np
 
 from samesplit.baselines.classification.examples import Examples

@@ -1,0 +1,139 @@
+"""The classifiers on matrices, against scikit-learn's checks and its own models."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_wine
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import check_estimator
+
+from samesplit.baselines import (
+    LogisticClassifier,
+    MajorityClassifier,
+    NaiveBayesClassifier,
+    NBSVMClassifier,
+    SVMClassifier,
+)
+
+LINEAR = [NaiveBayesClassifier, LogisticClassifier, SVMClassifier, NBSVMClassifier]
+
+
+def topic_counts(n_rows, n_classes, seed=0):
+    """Word counts of short documents, each word seen twice over so that naive Bayes is too sure."""
+    topics = np.random.default_rng(0).dirichlet(np.full(150, 1.5), n_classes)
+    rng = np.random.default_rng(seed)
+    y = rng.choice(n_classes, n_rows, p=np.arange(2, n_classes + 2) / sum(range(2, n_classes + 2)))
+    counts = sparse.csr_array(rng.multinomial(12, topics[y]), dtype=float)
+    return sparse.csr_matrix(sparse.hstack([counts, counts])), y
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", [MajorityClassifier, *LINEAR])
+def test_check_estimator(kind):
+    results = check_estimator(kind(vectorizer="passthrough"))
+    assert sum(result["status"] == "passed" for result in results) > 55
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_uncalibrated_naive_bayes_equals_sklearn(n_classes):
+    X, y = topic_counts(300, n_classes)
+    weights = np.random.default_rng(0).random(300)
+    ours = NaiveBayesClassifier(0.7, smoothing="equal", calibrate=False, vectorizer="passthrough")
+    ours.fit(X, y, weights)
+    theirs = MultinomialNB(alpha=0.7).fit(X, y, weights)
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("class_weight", [None, "balanced", {0: 3.0}])
+def test_uncalibrated_logistic_equals_sklearn(n_classes, class_weight):
+    X, y = topic_counts(300, n_classes)
+    X, settings = normalize(X), {"C": 2.0, "tol": 1e-8, "class_weight": class_weight}
+    ours = LogisticClassifier(calibrate=False, vectorizer="passthrough", **settings).fit(X, y)
+    theirs = LogisticRegression(**settings).fit(X, y)
+    np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=5e-3)
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-3)
+
+
+def test_calibration_leaves_the_svm_trained_on_every_row():
+    X, y = topic_counts(300, 3)
+    X = normalize(X)
+    ours = SVMClassifier(C=1, tol=1e-7, vectorizer="passthrough").fit(X, y)
+    theirs = LinearSVC(C=1, tol=1e-8, intercept_scaling=50, dual=False).fit(X, y)
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=5e-3)
+
+
+@pytest.mark.parametrize("kind", LINEAR)
+@pytest.mark.parametrize(("n_rows", "n_classes"), [(600, 2), (600, 5), (6000, 5)])
+def test_confidence_matches_accuracy_on_new_data(kind, n_rows, n_classes):
+    (X, y), (X_new, y_new) = topic_counts(n_rows, n_classes), topic_counts(5000, n_classes, seed=1)
+    model = kind(vectorizer="passthrough").fit(normalize(X), y)
+    probabilities = model.predict_proba(normalize(X_new))
+    confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == y_new
+    for part in np.array_split(np.argsort(confidence), 3):
+        assert confidence[part].mean() == pytest.approx(right[part].mean(), abs=0.08)
+
+
+@pytest.mark.parametrize("kind", LINEAR)
+def test_row_order_does_not_matter_and_a_weight_is_a_repeat(kind):
+    X, y = topic_counts(120, 3)
+    rng = np.random.default_rng(0)
+    weights = rng.integers(0, 4, 120)
+    repeats = rng.permutation(np.repeat(np.arange(120), weights))
+    weighted = kind(vectorizer="passthrough").fit(X, y, weights)
+    repeated = kind(vectorizer="passthrough").fit(X[repeats], y[repeats])
+    np.testing.assert_array_equal(weighted.predict_proba(X), repeated.predict_proba(X))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [LogisticClassifier, SVMClassifier])
+def test_dense_columns_of_very_different_scale(kind):
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    model = kind(vectorizer="passthrough").fit(X, y)
+    assert model.score(X, y) > 0.98
+    assert set(model.top_features(2)["feature"]) <= set(X.columns)
+
+
+def test_repeated_entries_are_added_up_without_changing_the_input():
+    X, y = topic_counts(60, 2)
+    halves = sparse.csr_matrix((np.repeat(X.data / 2, 2), np.repeat(X.indices, 2), 2 * X.indptr))
+    halves.resize(X.shape)
+    models = [SVMClassifier(vectorizer="passthrough").fit(matrix, y) for matrix in (X, halves)]
+    np.testing.assert_array_equal(models[0].coef_, models[1].coef_)
+    assert halves.nnz == 2 * X.nnz
+
+
+@pytest.mark.parametrize("column", [-1, 300])
+def test_a_column_out_of_range_is_refused(column):
+    X, y = topic_counts(20, 2)
+    model = SVMClassifier(vectorizer="passthrough").fit(X, y)
+    X.indices[3] = column
+    with pytest.raises(ValueError, match="indices must be"):
+        model.predict(X)
+    with pytest.raises(ValueError, match="indices must be"):
+        model.fit(X, y)
+
+
+def test_too_many_weights_are_refused():
+    X = sparse.eye_array(600, 5_000_000, format="csr")
+    with pytest.raises(ValueError, match="300 classes times 5,000,000 features"):
+        SVMClassifier(vectorizer="passthrough").fit(X, np.arange(600) // 2)
+
+
+def test_stopping_early_warns():
+    X, y = topic_counts(100, 3)
+    with pytest.warns(ConvergenceWarning, match="raise max_iter"):
+        LogisticClassifier(vectorizer="passthrough", max_iter=1).fit(X, y)
+
+
+def test_a_matrix_model_has_no_text_to_explain():
+    X, y = topic_counts(30, 2)
+    model = SVMClassifier(vectorizer="passthrough").fit(X, pd.Series(y))
+    assert model.top_features(1)["feature"].str.fullmatch(r"x\d+").all()
+    with pytest.raises(ValueError, match="never sees a text"):
+        model.explain("hello")
