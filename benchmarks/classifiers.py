@@ -85,23 +85,23 @@ def logistic():
     for name in MAIN_CORPORA:
         train = load(name).train
         X = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit_transform(train.X)
-        ours = LogisticClassifier(C=30, vectorizer="passthrough", calibrate=False)
-        calibrated = LogisticClassifier(C=30, vectorizer="passthrough")
         theirs = LogisticRegression(C=30)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             their_seconds = time_fit(theirs, X, train.y)
-        our_seconds = time_fit(ours, X, train.y, repeat=3)
-        ratio = logistic_objective(ours, X, train.y) / logistic_objective(theirs, X, train.y)
-        rows.append(
-            {
-                "corpus": name,
-                "scikit-learn s": their_seconds,
-                "our s": our_seconds,
-                "speed-up": their_seconds / our_seconds,
-                "our objective above theirs, %": 100 * (ratio - 1),
-                "our s with calibration": time_fit(calibrated, X, train.y, repeat=3),
-            }
-        )
+        for calibrate in (False, True):
+            ours = LogisticClassifier(C=30, vectorizer="passthrough", calibrate=calibrate)
+            our_seconds = time_fit(ours, X, train.y, repeat=2)
+            ratio = logistic_objective(ours, X, train.y) / logistic_objective(theirs, X, train.y)
+            rows.append(
+                {
+                    "corpus": name,
+                    "calibrate": calibrate,
+                    "scikit-learn s": their_seconds,
+                    "our s": our_seconds,
+                    "speed-up": their_seconds / our_seconds,
+                    "our objective above theirs, %": 100 * (ratio - 1),
+                }
+            )
     print_table("Logistic regression, C = 30, on the same word 1-2-gram matrix", rows)
 
 

@@ -4,23 +4,26 @@ Each number is pulled gently towards a usual value. That keeps it finite when th
 are all classified right, and sensible when there are few of them or none.
 """
 
-from dataclasses import dataclass
-from typing import Any
+import functools
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.optimize import minimize
 
+from samesplit.baselines.classification.examples import Examples
 from samesplit.baselines.solvers import losses
 
 Array = NDArray[Any]
 
 # Standard deviations of the priors: on what all labels share, and on one label's difference.
 SHARED_SPREAD, LABEL_SPREAD = 1.5, 0.3
+# Intercepts are moved only for this share of the log loss, and if few classes have one example.
+CLEAR_GAIN, MAX_LONE_SHARE = 0.03, 0.05
 
 
-@dataclass(frozen=True)
-class HeldOut:
+class HeldOut(NamedTuple):
     """Scores for examples that the model had not seen, with their gold and their weights."""
 
     scores: Array
@@ -28,38 +31,60 @@ class HeldOut:
     weights: Array
 
 
-def fit_slopes(
-    held: HeldOut, loss: int, usual_slope: float, per_label: bool
-) -> tuple[Array, Array]:
-    """The slopes and offsets for which `slopes * scores + offsets` has the least log loss.
+class Scaling(NamedTuple):
+    """Log odds are `slopes * scores + offsets`. `cost` is the held-out log loss plus the pulls."""
 
-    Without `per_label`, there is one slope and no offset (temperature scaling), so that the best
-    class stays the best. With it, each label has both (Platt scaling).
+    slopes: Array
+    offsets: Array
+    cost: float
+
+
+def fit_scaling(held: HeldOut, examples: Examples, usual_slope: float) -> Scaling:
+    """Platt scaling of each label for multi-label data, and otherwise one slope for all classes.
+
+    With little data, new texts get much smaller scores than training texts, so the intercepts weigh
+    too much and the commonest class wins too often. One more number mends that: a multiple of each
+    class's log frequency.
     """
-    width = held.scores.shape[1]
-    weights = held.weights / held.weights.mean() if len(held.weights) else held.weights
-    # Row 0 holds logs of slopes and row 1 offsets. Column 0 is added to all the other columns.
-    spreads = np.zeros((2, 1 + width))
-    spreads[0, 0] = SHARED_SPREAD
-    if per_label:
-        spreads[:, 0], spreads[:, 1:] = SHARED_SPREAD, LABEL_SPREAD
+    n_rows, width = examples.targets.shape
+    sizes = examples.targets.sum(axis=0)
+    log_odds = np.log((sizes + 1) / (n_rows - sizes + 1))
+    shared = sparse.csr_array(np.full((1, width), SHARED_SPREAD))
+    by_frequency = shared * (2 * (log_odds - log_odds.mean() if width > 1 else log_odds))
+    fit = functools.partial(_fit_directions, held, examples.log_loss, usual_slope)
+    if examples.is_multilabel:
+        each = sparse.vstack([shared, LABEL_SPREAD * sparse.eye_array(width)])
+        return fit(each, sparse.vstack([each, by_frequency]))
+    plain = fit(shared, shared * 0)
+    # A class's only example is never held out, so rare classes would look rarer than they are.
+    if np.count_nonzero(np.bincount(examples.strata()) == 1) > MAX_LONE_SHARE * n_rows:
+        return plain
+    shifted = fit(shared, by_frequency)
+    return shifted if shifted.cost < (1 - CLEAR_GAIN) * plain.cost else plain
 
-    def unpack(deviations: Array) -> tuple[Array, Array]:
-        parts = deviations.reshape(spreads.shape) * spreads
-        log_slopes, offsets = parts[:, :1] + parts[:, 1:]
+
+def _fit_directions(
+    held: HeldOut, loss: int, usual_slope: float, of_slopes: Any, of_offsets: Any
+) -> Scaling:
+    """Log slopes and offsets are sums of the given rows, times factors with a normal prior."""
+    directions = sparse.block_diag([of_slopes, of_offsets], format="csr")
+    weights = held.weights / held.weights.mean() if len(held.weights) else held.weights
+
+    def unpack(factors: Array) -> tuple[Array, Array]:
+        log_slopes, offsets = (directions.T @ factors).reshape(2, -1)
         return usual_slope * np.exp(log_slopes), offsets
 
-    def objective(deviations: Array) -> tuple[float, Array]:
-        slopes, offsets = unpack(deviations)
-        logits = held.scores * slopes
-        row_losses, errors = losses.LOSSES[loss](logits + offsets, held.targets)
-        by_label = np.array([weights @ (errors * logits), weights @ errors])
-        gradient = np.column_stack([by_label.sum(axis=1), by_label]) * spreads
-        return weights @ row_losses + deviations @ deviations / 2, gradient.ravel() + deviations
+    def objective(factors: Array) -> tuple[float, Array]:
+        slopes, offsets = unpack(factors)
+        scaled = held.scores * slopes
+        row_losses, errors = losses.LOSSES[loss](scaled + offsets, held.targets)
+        gradient = directions @ np.append(weights @ (errors * scaled), weights @ errors)
+        return weights @ row_losses + factors @ factors / 2, gradient + factors
 
-    start, bounds = np.zeros(spreads.size), [(-15, 15)] * spreads.size
-    options = {"ftol": 1e-5}
-    return unpack(minimize(objective, start, jac=True, bounds=bounds, options=options).x)
+    start = np.zeros(directions.shape[0])
+    bounds = [(-15, 15)] * len(start)  # keeps a trial step from overflowing
+    result = minimize(objective, start, jac=True, bounds=bounds, options={"ftol": 1e-5})
+    return Scaling(*unpack(result.x), result.fun)
 
 
 def best_threshold(probabilities: Array, hits: Array, weights: Array) -> float:

@@ -17,7 +17,7 @@ from samesplit.baselines.classification.base import Classifier
 from samesplit.baselines.classification.calibration import (
     HeldOut,
     best_threshold,
-    fit_slopes,
+    fit_scaling,
 )
 from samesplit.baselines.classification.examples import Examples, distinct_examples, to_csr
 from samesplit.baselines.classification.labels import class_totals
@@ -139,9 +139,7 @@ class LinearClassifier(Classifier):
         return slice(None if held_out.is_normalised_vocabulary(examples.X) else 0)
 
     def _calibrate(self, examples: Examples, held: HeldOut) -> None:
-        self.slopes_, offsets = fit_slopes(
-            held, examples.log_loss, self._usual_slope, per_label=examples.is_multilabel
-        )
+        self.slopes_, offsets, _ = fit_scaling(held, examples, self._usual_slope)
         if examples.is_multilabel:
             self.threshold_ = self.threshold or best_threshold(
                 expit(held.scores * self.slopes_ + offsets).ravel(),

@@ -19,6 +19,8 @@ from samesplit.baselines import (
     NBSVMClassifier,
     SVMClassifier,
 )
+from samesplit.baselines.classification import held_out
+from samesplit.baselines.classification.examples import Examples
 
 LINEAR = [NaiveBayesClassifier, LogisticClassifier, SVMClassifier, NBSVMClassifier]
 
@@ -77,6 +79,22 @@ def test_confidence_matches_accuracy_on_new_data(kind, n_rows, n_classes):
     confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == y_new
     for part in np.array_split(np.argsort(confidence), 3):
         assert confidence[part].mean() == pytest.approx(right[part].mean(), abs=0.08)
+
+
+def test_held_out_rows_lose_the_features_that_only_they_have():
+    X = sparse.csr_array(np.array([[1, 0, 1, 0], [3, 4, 3, 4]], dtype=np.float32))
+    rest = Examples(X, np.array([[0], [1]]), np.array([1.0, 0.0]), False)
+    rows = held_out.as_new(rest, np.array([1]), normalised=slice(2, None))
+    assert rows.toarray().tolist() == [[3, 0, 5, 0]]
+    assert X.sum() == 16
+
+
+def test_proportional_smoothing_gives_a_small_class_its_own_word():
+    X = sparse.eye_array(50, format="csr")[[0] * 2 + list(range(1, 50)) * 20] * 4
+    y = [1] * 2 + [0] * 980
+    settings = {"alpha": 1, "calibrate": False, "vectorizer": "passthrough"}
+    assert NaiveBayesClassifier(**settings).fit(X, y).predict(X[[0, 5]]).tolist() == [1, 0]
+    assert NaiveBayesClassifier(smoothing="equal", **settings).fit(X, y).predict(X[[0]]) == [0]
 
 
 @pytest.mark.parametrize("kind", LINEAR)

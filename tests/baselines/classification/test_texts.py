@@ -129,6 +129,20 @@ def test_weights_shift_the_predictions(kind, sample):
     assert weighted[:, column].mean() > plain[:, column].mean()
 
 
+@pytest.mark.parametrize("kind", [LogisticClassifier, SVMClassifier, NBSVMClassifier])
+def test_a_small_class_in_small_data_is_still_predicted(kind):
+    rng = np.random.default_rng(0)
+    words = np.array([f"w{i}" for i in range(2000)])
+
+    def make(n):
+        y = np.arange(n) % 8 == 0
+        cues = [rng.choice(words[:12] if rare else words[12:40], 2) for rare in y]
+        return [" ".join([*cue, *rng.choice(words[40:], 12)]) for cue in cues], y
+
+    model, (X_new, y_new) = kind(vectorizer=TfidfVectorizer()).fit(*make(120)), make(800)
+    assert f1_score(y_new, model.predict(X_new)) > 0.7
+
+
 @each_linear
 def test_multilabel_threshold_is_chosen_for_micro_f1(kind, multilabel):
     train, test = multilabel.train, multilabel.test
