@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from samesplit.baselines.tagging.rows import Rows
-from samesplit.baselines.text.spans import encode
+from samesplit.baselines.text.spans import Spans, encode
 from samesplit.baselines.text.string_table import StringTable
 
 # Starts every name. Its six low bits are no template's number, so one table holds both kinds.
@@ -22,33 +22,32 @@ def _vector_names(name: str, length: int) -> list[str]:
 
 
 def _add_features(
-    features: Mapping[Any, Any], prefix: str, names: list[str], values: list[Any]
+    features: Mapping[Any, Any], prefix: str, names: list[str], numbers: dict[int, Any]
 ) -> None:
+    """Append to `names`. A number goes into `numbers`, under its name's place; the rest are 1."""
     for key, value in features.items():
         if isinstance(value, str):
             names.append(f"{prefix}{key}={value}")
-            values.append(1.0)
         elif isinstance(value, _NUMBERS):
             if value:
+                numbers[len(names)] = value
                 names.append(f"{prefix}{key}")
-                values.append(value)
         elif value is not None:
-            _add_collection(value, f"{prefix}{key}", names, values)
+            _add_collection(value, f"{prefix}{key}", names, numbers)
 
 
-def _add_collection(items: Any, name: str, names: list[str], values: list[Any]) -> None:
+def _add_collection(items: Any, name: str, names: list[str], numbers: dict[int, Any]) -> None:
     if isinstance(items, Mapping):
-        _add_features(items, f"{name}.", names, values)
+        _add_features(items, f"{name}.", names, numbers)
         return
     if isinstance(items, np.ndarray):
         items = items.tolist()
     kinds = set(map(type, items)) if isinstance(items, list | tuple | Set) else {object}
     if all(issubclass(kind, str) for kind in kinds):
         names += (f"{name}={item}" for item in sorted(items))
-        values += [1.0] * len(items)
     elif all(issubclass(kind, _NUMBERS) for kind in kinds) and not isinstance(items, Set):
+        numbers.update(enumerate(items, len(names)))
         names += _vector_names(name, len(items))
-        values += items
     else:
         raise ValueError(
             f"The feature {name.removeprefix(MARK)!r} is {items!r:.60}. A feature is a string, "
@@ -56,22 +55,32 @@ def _add_collection(items: Any, name: str, names: list[str], values: list[Any]) 
         )
 
 
+def _encode_at_once(names: list[str]) -> Spans:
+    """`encode`, without a step of Python for each of millions of names."""
+    data, _, size = encode(["\0".join(names)])
+    ends = np.append(np.flatnonzero(data[: size[0]] == 0), size)
+    if len(ends) != len(names):  # there is no name, or one holds the separator
+        return encode(names)
+    return Spans(data, np.append(0, ends[:-1] + 1), ends)
+
+
 def dict_rows(words: Iterable[Any], table: StringTable, add: bool) -> Rows:
     """A row for each word's dict. With `add`, new features join the table."""
     names: list[str] = []
-    numbers: list[Any] = []
+    numbers: dict[int, Any] = {}
     bounds = [0]
     for features in words:
         if not isinstance(features, Mapping):
             raise ValueError(f"extra_features must return a dict, not {features!r:.60}.")
         _add_features(features, MARK, names, numbers)
         bounds.append(len(names))
-    values = np.array(numbers, dtype=np.float64)
+    values = np.ones(len(names))
+    values[list(numbers)] = list(numbers.values())
     unusable = np.flatnonzero(~(np.abs(values) < 1e30))
     if len(unusable):
         raise ValueError(
             f"The feature {names[unusable[0]].removeprefix(MARK)!r} is {values[unusable[0]]}. "
             "Give it a finite number, or leave it out for that word."
         )
-    ids = table.look_up(encode(names), add)
+    ids = table.look_up(_encode_at_once(names), add)
     return Rows(ids, values.astype(np.float32), np.array(bounds, dtype=np.int64))

@@ -10,14 +10,16 @@ from scipy import sparse
 from samesplit.baselines.tagging.feature_dicts import MARK, dict_rows
 from samesplit.baselines.tagging.lexicon import UNSEEN, usual_tags, usual_tags_elsewhere
 from samesplit.baselines.tagging.rows import Rows, join_rows, stack_rows
-from samesplit.baselines.tagging.spelling import SPELLING_ATTRIBUTES, distinct_words, spell
+from samesplit.baselines.tagging.spelling import distinct_words, spell
 from samesplit.baselines.tagging.templates import (
     ATTRIBUTES,
     EDGE,
+    N_SPELLING,
     TEMPLATE_NAMES,
     TEMPLATES,
-    feature_keys,
+    context_keys,
     read_key,
+    spelling_keys,
 )
 from samesplit.baselines.text.spans import Ids, encode
 from samesplit.baselines.text.string_table import StringTable
@@ -25,7 +27,6 @@ from samesplit.storable import check_state
 from samesplit.tasks.counts import tally
 from samesplit.tasks.tagging_codec import TagCodec, TagIds
 from samesplit.tasks.tagging_inputs import (
-    Offsets,
     batches_of,
     flatten,
     has_feature_dicts,
@@ -40,7 +41,7 @@ UNKNOWN_FEATURE = 0
 
 _LOWER = ATTRIBUTES.index("lower")
 _UNSEEN_ID = 1
-_BATCH_WORDS = 2000  # few enough for their keys to stay in the processor's cache
+_BATCH_WORDS = 1000  # few enough for their keys to stay in the processor's cache
 
 
 class Features:
@@ -73,7 +74,7 @@ class Features:
         self._check_form(X, extra)
         if self.from_dicts:
             return self._user_rows(X, None, add=True)
-        attributes = self._spell(X, add=True)
+        attributes, ids = self._spell(X, add=True)
         words = attributes[:, _LOWER]
         types = [state[2:] or state for state in codec.states_] if codec.scheme_ else codec.states_
         names = sorted(set(types))
@@ -82,7 +83,7 @@ class Features:
         self.tag_counts.resize(len(self.values), len(names))
         self.tag_counts = self.tag_counts + tally(words, labels, self.tag_counts.shape)
         self.usual = usual_tags(self.tag_counts, names, self.values)
-        return self._word_rows(X, attributes, extra, add=True)
+        return self._add_context(X, attributes, ids, extra, add=True)
 
     def rows(self, X: Sentences, extra: FeatureFunction | None) -> Rows:
         """The rows of sentences to tag."""
@@ -90,17 +91,13 @@ class Features:
         if self.from_dicts:
             rows = self._user_rows(X, None, add=False)
         else:
-            rows = self._word_rows(X, self._attributes(X), extra, add=False)
+            attributes, ids = self._spell(X, add=False)
+            words = attributes[:, _LOWER]
+            known = (words >= 0) & (words < len(self.usual))
+            attributes[:, -1] = np.where(known, self.usual.take(words, mode="clip"), _UNSEEN_ID)
+            rows = self._add_context(X, attributes, ids, extra, add=False)
         np.maximum(rows.ids, UNKNOWN_FEATURE, out=rows.ids)
         return rows
-
-    def _attributes(self, X: Sentences) -> Ids:
-        """The value id of each attribute of each word to tag."""
-        attributes = self._spell(X, add=False)
-        words = attributes[:, _LOWER]
-        known = (words >= 0) & (words < len(self.usual))
-        attributes[:, -1] = np.where(known, self.usual.take(words, mode="clip"), _UNSEEN_ID)
-        return attributes
 
     def _check_form(self, X: Sentences, extra: FeatureFunction | None) -> None:
         if has_feature_dicts(X) != self.from_dicts and any(X):
@@ -112,36 +109,37 @@ class Features:
         if extra is not None and self.from_dicts:
             raise ValueError("extra_features reads words, but X holds dicts. Add them to those.")
 
-    def _spell(self, X: Sentences, add: bool) -> Ids:
+    def _spell(self, X: Sentences, add: bool) -> tuple[Ids, Ids]:
+        """Each word's attributes and features, with the columns that spelling decides filled in."""
         distinct, places = distinct_words(flatten(X))
+        spellings = self.values.look_up(spell(distinct), add).reshape(-1, N_SPELLING)
         attributes = np.empty((len(distinct), len(ATTRIBUTES)), dtype=np.int32)
-        ids = self.values.look_up(spell(distinct), add)
-        attributes[:, :-1] = ids.reshape(-1, len(SPELLING_ATTRIBUTES))
-        return attributes.take(places, axis=0)
+        ids = np.empty((len(distinct), len(TEMPLATES)), dtype=np.int32)
+        attributes[:, :N_SPELLING] = spellings
+        ids[:, :N_SPELLING] = self.table.look_up(spelling_keys(spellings), add).reshape(
+            -1, N_SPELLING
+        )
+        return attributes.take(places, axis=0), ids.take(places, axis=0)
 
-    def _word_rows(
-        self, X: Sentences, attributes: Ids, extra: FeatureFunction | None, add: bool
+    def _add_context(
+        self, X: Sentences, attributes: Ids, ids: Ids, extra: FeatureFunction | None, add: bool
     ) -> Rows:
         offsets = offsets_of(X)
-        bounds: Offsets = np.arange(len(attributes) + 1) * len(TEMPLATES)
-        ids = np.empty(bounds[-1], dtype=np.int32)
         for first, last in batches_of(offsets, _BATCH_WORDS):
-            keys = feature_keys(attributes, offsets[first : last + 1])
-            ids[bounds[offsets[first]] : bounds[offsets[last]]] = self.table.look_up(keys, add)
-        rows = Rows(ids, np.empty(0, dtype=np.float32), bounds)
+            keys = context_keys(attributes, offsets[first : last + 1])
+            batch = ids[offsets[first] : offsets[last], N_SPELLING:]
+            batch[:] = self.table.look_up(keys, add).reshape(batch.shape)
+        bounds = np.arange(len(ids) + 1) * len(TEMPLATES)
+        rows = Rows(ids.ravel(), np.empty(0, dtype=np.float32), bounds)
         return rows if extra is None else join_rows(rows, self._user_rows(X, extra, add))
 
     def _user_rows(self, X: Sentences, extra: FeatureFunction | None, add: bool) -> Rows:
         parts = []
         for first, last in batches_of(offsets_of(X), _BATCH_WORDS):
-            words = flatten(
-                X[first:last]
-                if extra is None
-                else (
-                    [extra(sentence, i) for i in range(len(sentence))] for sentence in X[first:last]
-                )
-            )
-            parts.append(dict_rows(words, self.table, add))
+            batch = X[first:last]
+            if extra is not None:
+                batch = [[extra(words, i) for i in range(len(words))] for words in batch]
+            parts.append(dict_rows(flatten(batch), self.table, add))
         return stack_rows(parts)
 
     def keep(self, ids: NDArray[np.intp]) -> None:

@@ -96,10 +96,9 @@ class LinearTagger(ChainTagger):
         scales = _scale_down(rows, n_features)
         if resume:
             weights[: len(self._weights)] = self._weights * scales[: len(self._weights)]
-        transitions = self._train(
-            TrainingSet(rows, offsets_of(X), gold), codec, weights, transitions
-        )
-        del rows
+        data = TrainingSet(rows, offsets_of(X), gold)
+        transitions = self._train(data, codec, weights, transitions)
+        del rows, data  # before the weights are copied, to lower the peak of memory
 
         matters = np.einsum("fs,fs->f", weights, weights) >= NEGLIGIBLE**2
         matters[UNKNOWN_FEATURE] = True
@@ -117,9 +116,8 @@ class LinearTagger(ChainTagger):
         n_epochs = self.epochs or int(np.clip(MIN_WORDS // offsets[-1], MIN_EPOCHS, MAX_EPOCHS))
         for epoch in range(n_epochs):
             order = random.permutation(np.flatnonzero(lengths))
-            for first, last in batches_of(
-                np.append(0, lengths[order].cumsum()), batch_words(n_states)
-            ):
+            shuffled_offsets = np.append(0, lengths[order].cumsum())
+            for first, last in batches_of(shuffled_offsets, batch_words(n_states)):
                 yield epoch / n_epochs, order[first:last]
 
     def _scores(self, X: list[list[Any]]) -> Floats:

@@ -3,13 +3,15 @@
 import functools
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samesplit.baselines.text.spans import Spans, encode
-from samesplit.tasks.tagging_inputs import flatten
+from samesplit.baselines.text.spans import Bytes, Offsets, Spans, encode
 
 PREFIX_LENGTHS = np.arange(1, 7)
 SUFFIX_LENGTHS = np.arange(1, 6)
@@ -50,28 +52,43 @@ def normal_form(word: str) -> str:
     return unicodedata.normalize("NFKC", word)
 
 
+def _long_forms(text: str) -> tuple[str, str, str]:
+    text = normal_form(text)
+    lower = text.replace("İ", "i").lower()  # Python would give this letter a second dot
+    return text, _DIGIT.sub("0", lower), text.translate(_CHARACTER_SHAPES)
+
+
 def forms_of(word: str) -> tuple[str, str, str, str]:
     """The word, its lower case with digits as 0, its shape, and its kind: the shape in short.
 
     >>> forms_of("İstanbul-34")
     ('İstanbul-34', 'istanbul-00', 'Xxxxx-dd', 'Xx-d')
     """
-    word = normal_form(word)
-    lower = word.replace("İ", "i").lower()  # Python would give this letter a second dot
-    shapes = _shortened(word.translate(_CHARACTER_SHAPES))
-    return word, lower if lower.isalpha() else _DIGIT.sub("0", lower), *shapes
+    word, lower, shape = _long_forms(word)
+    return word, lower, *_shortened(shape)
+
+
+def _encode_forms(words: Sequence[str]) -> tuple[Bytes, Offsets, Offsets]:
+    """`forms_of` for many words at once, as lines of one text. Starts and ends are (words, 4)."""
+    lines = "\n".join([*(word.replace("\n", " ") for word in words), ""])
+    normal, lower, long_shapes = _long_forms(lines)
+    shapes = list(map(_shortened, long_shapes.split("\n")[:-1]))
+    short = "\n".join([*map(itemgetter(0), shapes), *map(itemgetter(1), shapes), ""])
+    data = encode([normal, lower, short]).data
+    bounds = np.append(0, np.flatnonzero(data == ord("\n")) + 1)
+    return data, bounds[:-1].reshape(4, -1).T, bounds[1:].reshape(4, -1).T - 1
 
 
 def distinct_words(words: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
     """The different words, and each word's place among them. Spelling is worked out once each."""
-    places = {word: place for place, word in enumerate(dict.fromkeys(words))}
-    return list(places), np.fromiter(map(places.__getitem__, words), np.intp, len(words))
+    places: dict[str, int] = defaultdict(count().__next__)
+    found = np.fromiter(map(places.__getitem__, words), np.intp, len(words))
+    return list(places), found
 
 
 def spell(words: Sequence[str]) -> Spans:
     """Each word's `SPELLING_ATTRIBUTES`. An affix is a stretch of the lower case, not a copy."""
-    data, starts, ends = encode(flatten(map(forms_of, words)))
-    starts, ends = starts.reshape(-1, 4), ends.reshape(-1, 4)
+    data, starts, ends = _encode_forms(words)
     lower_start, lower_end = starts[:, 1:2], ends[:, 1:2]
     characters = np.flatnonzero(data & 0xC0 != 0x80)  # a byte 10xxxxxx continues a character
     first, last = characters.searchsorted(lower_start), characters.searchsorted(lower_end)

@@ -43,15 +43,20 @@ TEMPLATE_NAMES = tuple(
     for template in TEMPLATES
 )
 
+# The first templates read only the word's spelling, and the others its context too.
+N_SPELLING = len(SPELLING_ATTRIBUTES)
+
 _TEMPLATE_BITS = 6
 _PARTS = np.array(
     [
         (number, ATTRIBUTES.index(attribute), offset)
-        for number, template in enumerate(TEMPLATES)
+        for number, template in enumerate(TEMPLATES[N_SPELLING:], N_SPELLING)
         for attribute, offset in template
     ]
 )
-_KEY_BOUNDS = 4 * np.cumsum([0, *map(len, TEMPLATES)])  # in bytes, within one word's keys
+_KEY_BOUNDS = 4 * np.cumsum(
+    [0, *map(len, TEMPLATES[N_SPELLING:])]
+)  # in bytes, within one word's keys
 
 
 @kernel
@@ -70,18 +75,25 @@ def _fill_keys(
                 at += np.uint64(1)
 
 
-def feature_keys(attributes: Ids, offsets: Offsets) -> Spans:
-    """A key for each template at each word of these sentences, as strings of bytes.
+def spelling_keys(spellings: Ids) -> Spans:
+    """A key for each spelling template at each word, as strings of bytes."""
+    keys = np.append(spellings << _TEMPLATE_BITS | np.arange(N_SPELLING), [0] * (PADDING // 4))
+    bounds = 4 * np.arange(spellings.size + 1)
+    return Spans(keys.astype(np.uint32).view(np.uint8), bounds[:-1], bounds[1:])
+
+
+def context_keys(attributes: Ids, offsets: Offsets) -> Spans:
+    """A key for each of the other templates at each word of these sentences.
 
     `attributes[word, attribute]` is a value's id, or -1 for a value that training did not have.
     """
-    n_words = offsets[-1] - offsets[0]
+    n_words, n_templates = offsets[-1] - offsets[0], len(TEMPLATES) - N_SPELLING
     keys = np.empty(n_words * len(_PARTS) + PADDING // 4, dtype=np.uint32)
     _fill_keys(attributes, offsets, _PARTS, keys)
-    bounds = np.empty(n_words * len(TEMPLATES) + 1, dtype=np.int64)
+    bounds = np.empty(n_words * n_templates + 1, dtype=np.int64)
     bounds[0] = 0
     word_starts = np.arange(n_words)[:, None] * _KEY_BOUNDS[-1]
-    np.add(word_starts, _KEY_BOUNDS[1:], out=bounds[1:].reshape(-1, len(TEMPLATES)))
+    np.add(word_starts, _KEY_BOUNDS[1:], out=bounds[1:].reshape(-1, n_templates))
     return Spans(keys.view(np.uint8), bounds[:-1], bounds[1:])
 
 

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import samesplit as ss
 from samesplit.baselines import CRFTagger, PerceptronTagger
 from samesplit.baselines.tagging.feature_dicts import dict_rows
 from samesplit.baselines.tagging.features import Features
+from samesplit.baselines.tagging.spelling import forms_of, spell
+from samesplit.baselines.text.spans import decode
 from samesplit.baselines.text.string_table import StringTable
 from samesplit.tasks.tagging_codec import TagCodec
 
@@ -39,6 +43,8 @@ def test_a_dict_gives_indicators_and_real_values():
     }
     word = {"yes": np.True_, "no": False, "none": None, "n": 3, "in": {"a": "b"}, "set": {"x", "y"}}
     assert features_of(word) == {"yes": 1, "n": 3, "in.a=b": 1, "set=x": 1, "set=y": 1}
+    assert features_of({"a": "\0", "é": "\n"}) == {"a=\0": 1, "é=\n": 1}
+    assert features_of({}) == {}
     for bad in (float("nan"), [1.0, float("inf")], [[1.0]], [[1.0], []], object()):
         with pytest.raises(ValueError, match="The feature 'bad"):
             features_of({"bad": bad})
@@ -49,6 +55,16 @@ def test_default_features_count_characters_and_stop_at_the_sentence():
     assert {"word=Ça", "prefix1=ç", "suffix3=ça", "kind[-1],kind=<EDGE>,Xx"} <= first
     assert {"prefix2=น้", "lower[-1]=ça", "lower[+1]=<EDGE>", "kind=od"} <= second
     assert "lower[-1]=<EDGE>" in third
+
+
+@given(st.lists(st.text() | st.text("aΣİ\u0301é7\n ")))
+def test_words_are_spelled_together_as_they_are_alone(words):
+    expected = []
+    for word in words:
+        forms = forms_of(word.replace("\n", " "))
+        expected += [*forms, *(forms[1][:n] for n in range(1, 7))]
+        expected += [forms[1][-n:] for n in range(1, 6)]
+    assert decode(spell(words)) == expected
 
 
 def test_a_training_word_never_sees_its_own_tag():
