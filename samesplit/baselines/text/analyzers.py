@@ -1,7 +1,7 @@
 """The ways to turn a chunk of documents into term ids.
 
-An analyzer is made for one run of one thread. It looks terms up in `table`, and adds the new ones
-if `add` is set. `read` returns the ids and their bounds by document; an unknown term's id is -1.
+An analyzer holds only settings. Its `read` looks a chunk's terms up in `table`, adding the new ones
+if `add` is set, and returns their ids and the ids' bounds by document. An unknown term's id is -1.
 """
 
 from abc import ABC, abstractmethod
@@ -33,6 +33,7 @@ Reader = Callable[[Any], tuple[Ids, Offsets]]
 
 class Analyzer(ABC):
     table_type: ClassVar[type[TermTable]] = StringTable
+    reads_spans: ClassVar[bool] = True  # or else a chunk is a list of documents
 
     @abstractmethod
     def read(self, chunk: Any, table: Any, add: bool) -> tuple[Ids, Offsets]:
@@ -82,6 +83,7 @@ class WordNgrams(Words):
 class TokenNgrams(Analyzer):
     """N-grams of the tokens that a Python function finds, which may hold any character."""
 
+    reads_spans = False
     tokenize: Callable[[Any], list[str]]
     low: int
     high: int
@@ -98,6 +100,7 @@ class Terms(Analyzer):
     """Whatever a Python function finds."""
 
     table_type = ObjectTable
+    reads_spans = False
     analyze: Callable[[Any], Iterable[Any]]
 
     def read(self, chunk: list[Any], table: ObjectTable, add: bool) -> tuple[Ids, Offsets]:

@@ -1,9 +1,9 @@
 """Reads documents chunk by chunk and counts each one's terms."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from operator import length_hint
 from typing import Any
 
@@ -21,6 +21,7 @@ from samesplit.jit import count_threads, kernel, map_in_threads
 CHUNK_SIZE = 1 << 16
 MIN_SHARE_OF_A_THREAD = 1 << 19
 _SMALL = 1 << 13  # read in one go, with no plan and no memo
+CHUNKS_A_ROUND = 128
 _AHEAD = np.uint64(24)
 
 
@@ -40,26 +41,39 @@ class Counter:
             pairs = zip(self.analyzers, tables, strict=True)
             rows.append([analyzer.read(chunk, table, False) for analyzer, table in pairs])
             return assemble([rows.counts], self.dtype)
-        parts = map_in_threads(
-            lambda cuts: self._count_share(documents, cuts, tables, add=False),
-            self._share_out(documents),
-            self.n_jobs,
-        )
-        return assemble(parts, self.dtype)
+        shares = self._count_shares(documents, lambda: tables, add=False)
+        return assemble([rows.counts for rows in shares], self.dtype)
 
     def count_all(self, documents: list[Any]) -> list[tuple[Counts, list[TermTable]]]:
         """Count every term. Each thread returns its documents' counts and its own tables.
 
         No block's size is known yet, so term `t` of block `b` has column `t * n_blocks + b`.
         """
+        shares = self._count_shares(
+            documents, lambda: [analyzer.table_type() for analyzer in self.analyzers], add=True
+        )
+        for rows in shares:
+            rows.counts.n_columns = len(rows.tables) * max(map(len, rows.tables))
+        return [(rows.counts, list(rows.tables)) for rows in shares]
 
-        def count_share(cuts: list[int]) -> tuple[Counts, list[TermTable]]:
-            tables = [analyzer.table_type() for analyzer in self.analyzers]
-            counts = self._count_share(documents, cuts, tables, add=True)
-            counts.n_columns = len(tables) * max(map(len, tables))
-            return counts, tables
+    def _count_shares(
+        self, documents: list[Any], get_tables: Callable[[], Sequence[TermTable]], add: bool
+    ) -> list["_Rows"]:
+        def count_chunks(rows: _Rows, cuts: list[int]) -> Iterator[int]:
+            pairs = zip(self.analyzers, rows.tables, strict=True)
+            readers = [analyzer.reader(table, add) for analyzer, table in pairs]
+            for done, (start, stop) in enumerate(pairwise(cuts), 1):
+                chunk = self.prepare(documents[start:stop])
+                rows.append([read(chunk) for read in readers], share_done=done / (len(cuts) - 1))
+                yield done
 
-        return map_in_threads(count_share, self._share_out(documents), self.n_jobs)
+        all_cuts = self._share_out(documents)
+        shares = [_Rows(cuts[-1] - cuts[0], get_tables(), add) for cuts in all_cuts]
+        jobs = list(map(count_chunks, shares, all_cuts))
+        # In rounds, because Ctrl-C has to wait for the threads that are running.
+        while any(map_in_threads(lambda job: list(islice(job, CHUNKS_A_ROUND)), jobs, len(jobs))):
+            pass
+        return shares
 
     def _share_out(self, documents: list[Any]) -> list[list[int]]:
         """For each thread, the rows at which its chunks start, and the row after its last."""
@@ -75,17 +89,6 @@ class Counter:
         firsts = [n_chunks * thread // n_threads for thread in range(n_threads + 1)]
         return [cuts[first : last + 1].tolist() for first, last in pairwise(firsts)]
 
-    def _count_share(
-        self, documents: list[Any], cuts: list[int], tables: Sequence[TermTable], add: bool
-    ) -> Counts:
-        pairs = zip(self.analyzers, tables, strict=True)
-        readers = [analyzer.reader(table, add) for analyzer, table in pairs]
-        rows = _Rows(cuts[-1] - cuts[0], tables, add)
-        for done, (start, stop) in enumerate(pairwise(cuts), 1):
-            chunk = self.prepare(documents[start:stop])
-            rows.append([read(chunk) for read in readers], share_done=done / (len(cuts) - 1))
-        return rows.counts
-
 
 class _Rows:
     """Fills `counts`, one chunk of documents after another."""
@@ -94,7 +97,7 @@ class _Rows:
         n_blocks, edges = len(tables), tuple(accumulate(map(len, tables), initial=0))
         self._stride = n_blocks if add else 1
         self._first_columns = tuple(range(n_blocks)) if add else edges[:-1]
-        self._tables, self._n_segments = tables, 0
+        self.tables, self._n_segments = tables, 0
         bounds = np.zeros(n_documents * n_blocks + 1, np.int64)
         n_unknown, nothing = np.empty(len(bounds) - 1, np.int32), np.empty(0, np.int32)
         self.counts = Counts(nothing, nothing, bounds, n_unknown, n_blocks, edges[-1])
@@ -109,7 +112,7 @@ class _Rows:
         counts.data = with_room(counts.data, size, 2 * needed, 2 * expected)
         counts.indices = with_room(counts.indices, size, needed, expected)
         target = counts.data, counts.indices, counts.bounds[first:], counts.n_unknown[first:]
-        _count(ids, id_bounds, _zeros_for(self._tables), self._stride, self._first_columns, *target)
+        _count(ids, id_bounds, _zeros_for(self.tables), self._stride, self._first_columns, *target)
         self._n_segments += (len(id_bounds[0]) - 1) * len(blocks)
 
 

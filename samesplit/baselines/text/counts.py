@@ -142,4 +142,4 @@ def _renumber(data: Ids, indices: Ids, bounds: Offsets, columns: Ids, size: int)
             column = columns[np.uint32(indices[k])]
             indices[at], data[at] = column, data[k]
             at += np.uint64(column >= 0)
-    return np.int64(at)
+    return int(np.int64(at))

@@ -9,7 +9,14 @@ from samesplit.baselines.text.spans import Offsets, Spans, bounds_of, encode
 
 def fold(text: str) -> str:
     """Lower case, with one spelling for composed and decomposed, wide and narrow characters."""
-    return normalize("NFKC", text).lower()
+    return _one_spelling(text).lower()
+
+
+def _one_spelling(text: str) -> str:
+    # NFKC takes the vowel AM of Thai and of Lao apart, which is not how it is written.
+    return (
+        normalize("NFKC", text).replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+    )
 
 
 def original_places(text: str, folded: Spans) -> tuple[Offsets, Offsets]:
@@ -29,8 +36,8 @@ def _independent_pieces(text: str) -> list[str]:
         if combining(normalize("NFKD", text[at])[0]):
             continue
         piece, following = text[start:at], text[at]
-        apart = normalize("NFKC", piece) + normalize("NFKC", following)
-        if normalize("NFKC", piece + following) == apart:  # Korean letters, for one, join up
+        # Korean letters, for one, join up although they are not marks.
+        if _one_spelling(piece + following) == _one_spelling(piece) + _one_spelling(following):
             pieces.append(piece)
             start = at
     return [*pieces, text[start:]]

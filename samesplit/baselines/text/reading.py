@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import TYPE_CHECKING, Any
 
 from sklearn.feature_extraction import text as sklearn_text
@@ -34,7 +34,7 @@ _SCANNERS = {
 }
 _RUNS_OF_SPACES = re.compile(r"\s\s+")
 
-Prepare = Callable[[list[Any]], Any]
+Prepare = Callable[[Iterable[Any]], Any]
 
 
 class ScannerTokens:
@@ -73,6 +73,7 @@ def plan_reading(
         kind not in ("word", "char", "char_wb")
         or vectorizer.ngram_range[0] < 1
         or _overrides(vectorizer, "build_analyzer")
+        or _overrides(vectorizer, "_word_ngrams")
     ):
         return as_rows(raw_documents, n_columns=None), list, Terms(vectorizer.build_analyzer())
 
@@ -84,20 +85,17 @@ def plan_reading(
     takes_objects = is_custom or (vectorizer.tokenizer is not None and not vectorizer.lowercase)
     documents = _decode(vectorizer, raw_documents, only_text=not takes_objects)
 
-    def prepare(chunk: list[Any]) -> Any:
-        if preprocess is str.lower and not isinstance(analyzer, Terms | TokenNgrams | CharNgrams):
-            return encode(chunk, str.lower)
-        texts = map(preprocess, chunk)
-        if kind == "char":
-            texts = map(functools.partial(_RUNS_OF_SPACES.sub, " "), texts)
-        return list(texts) if isinstance(analyzer, Terms | TokenNgrams) else encode(texts)
-
     low, high = map(int, vectorizer.ngram_range)
-    if kind == "word":
-        analyzer = _word_analyzer(vectorizer, low, high)
-    else:
-        analyzer = CharNgrams(low, high) if kind == "char" else CharNgramsInWords(low, high)
-    return documents, prepare, analyzer
+    if kind == "char":
+        collapse = functools.partial(_RUNS_OF_SPACES.sub, " ")
+        return documents, lambda c: encode(map(collapse, map(preprocess, c))), CharNgrams(low, high)
+    analyzer = (
+        _word_analyzer(vectorizer, low, high) if kind == "word" else CharNgramsInWords(low, high)
+    )
+    if analyzer.reads_spans and preprocess is str.lower:
+        return documents, lambda chunk: encode(chunk, str.lower), analyzer
+    gather: Prepare = encode if analyzer.reads_spans else list
+    return documents, lambda chunk: gather(map(preprocess, chunk)), analyzer
 
 
 def _unchanged(document: Any) -> Any:

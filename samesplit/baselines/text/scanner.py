@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesplit.baselines.text.characters import ALONE, LETTER, MARK, SKIP, Rule, character_kinds
-from samesplit.baselines.text.spans import Bytes, Offsets, Spans
+from samesplit.baselines.text.spans import PADDING, Bytes, Offsets, Spans, read_eight
 from samesplit.jit import kernel
 
 # The bytes in a character of UTF-8, by its first byte.
 _WIDTHS = np.repeat(np.array([1, 2, 3, 4], np.uint8), [0xC0, 0x20, 0x10, 0x10])
+_HIGH_BITS = np.uint64(0x8080808080808080)  # ASCII bytes lack theirs
+_INSIDE = 8  # the label of the further bytes of a character that is ALONE
 
 
 class Scanner(NamedTuple):
@@ -22,7 +24,7 @@ class Scanner(NamedTuple):
     one_letter_words: bool = True
 
     def scan(self, texts: Spans) -> tuple[Spans, Offsets]:
-        """The tokens, grouped by text."""
+        """The tokens, grouped by text, of texts just as `encode` gave them."""
         starts, ends, bounds = _scan(*texts, character_kinds(self.rule), self.one_letter_words)
         return Spans(texts.data, starts, ends), bounds
 
@@ -52,39 +54,59 @@ def _scan(
     kinds: NDArray[np.uint8],
     one_letter_words: bool,
 ) -> tuple[Offsets, Offsets, Offsets]:
-    starts, ends = np.empty(len(data), np.int64), np.empty(len(data), np.int64)
-    runs = np.empty(len(data), np.uint64)  # where a run of one kind starts, as `place * 8 + kind`
-    bounds = np.empty(len(text_starts) + 1, np.int64)
-    zero, one, three = np.uint64(0), np.uint64(1), np.uint64(3)
-    bounds[0] = n = zero
-    # A processor cannot guess where words end, so an `if` for that would cost more than all the
-    # rest. Both loops write every candidate down, and keep it by moving on.
-    for text in range(len(text_starts)):
-        at, end = np.uint64(text_starts[text]), np.uint64(text_ends[text])
-        n_runs = previous = zero
-        while at < end:
-            code, place = np.uint64(data[at]), at
-            at += one
-            if code < 0x80:
-                kind = np.uint64(kinds[code])
-            else:
-                width = np.uint64(_WIDTHS[code])
-                code &= np.uint64(0x7F) >> width
-                while at < place + width:
-                    code = code << np.uint64(6) | np.uint64(data[at] & 0x3F)
-                    at += one
-                kind = np.uint64(kinds[code])
-                if kind == MARK:
-                    kind = np.uint64(LETTER if previous == LETTER else SKIP)
-            runs[n_runs] = place << three | kind
-            n_runs += np.uint64(kind != previous)
-            previous = kind + (kind >> np.uint64(2))  # ALONE + 1, which no next kind equals
-        runs[n_runs] = end << three
+    """Cut each text into runs of one kind, and keep those that are tokens.
 
+    A processor cannot guess where words end, so an `if` for that would cost more than all the rest.
+    Both loops write every candidate down, and keep it by moving on.
+    """
+    labels = _label_bytes(data, text_starts, text_ends, kinds)
+    starts_run = np.empty(len(data), np.bool_)
+    for at in range(len(data) - 1):
+        label = labels[at + 1]
+        starts_run[at + 1] = (label == ALONE) | ((label != labels[at]) & (label != _INSIDE))
+
+    starts, ends = np.empty(len(data), np.int64), np.empty(len(data), np.int64)
+    runs, bounds = np.empty(len(data), np.uint64), np.empty(len(text_starts) + 1, np.int64)
+    bounds[0] = n = np.uint64(0)
+    for text in range(len(text_starts)):
+        n_runs, starts_run[text_starts[text]] = np.uint64(0), True
+        for place in range(np.uint64(text_starts[text]), np.uint64(text_ends[text])):
+            runs[n_runs] = place
+            n_runs += np.uint64(starts_run[place])
+        runs[n_runs] = text_ends[text]
         for run in range(n_runs):
-            start, stop = runs[run] >> three, runs[run + one] >> three
-            starts[n], ends[n] = start, stop
-            long_enough = one_letter_words | (stop - start > _WIDTHS[data[start]])
-            n += np.uint64((runs[run] & np.uint64(7) != SKIP) & long_enough)
+            start, end = runs[run], runs[run + np.uint64(1)]
+            starts[n], ends[n] = start, end
+            long_enough = one_letter_words | (end - start > _WIDTHS[data[start]])
+            n += np.uint64((labels[start] != SKIP) & long_enough)
         bounds[text + 1] = n
     return starts[:n], ends[:n], bounds
+
+
+@kernel
+def _label_bytes(
+    data: Bytes, text_starts: Offsets, text_ends: Offsets, kinds: NDArray[np.uint8]
+) -> NDArray[np.uint8]:
+    """The kind of each byte's character, with each MARK settled as LETTER or SKIP."""
+    labels = np.empty(len(data), np.uint8)
+    for at in range(len(data)):
+        labels[at] = kinds[data[at]]  # right for ASCII
+    at = text = 0
+    while at < len(data) - PADDING:
+        if data[at] < 0x80:
+            at += 1 if read_eight(data, at, at + 8) & _HIGH_BITS else 8
+            continue
+        width = np.int64(_WIDTHS[data[at]])
+        code = data[at] & (0x7F >> width)
+        for further in range(at + 1, at + width):
+            code = code << 6 | data[further] & 0x3F
+        while text_ends[text] <= at:
+            text += 1
+        kind = kinds[code]
+        if kind == MARK:
+            kind = LETTER if at > text_starts[text] and labels[at - 1] == LETTER else SKIP
+        for further in range(at + 1, at + width):
+            labels[further] = _INSIDE if kind == ALONE else kind
+        labels[at] = kind
+        at += width
+    return labels

@@ -54,10 +54,10 @@ def encode(strings: Iterable[str], lower: Callable[[str], str] | None = None) ->
     ]
     offsets = bounds_of(parts)
     parts.append(" " * PADDING)
-    buffer = bytearray("".join(parts), "latin-1")
-    return Spans(
-        np.frombuffer(buffer.lower() if lower else buffer, np.uint8), offsets[:-1], offsets[1:]
-    )
+    data = np.frombuffer(bytearray("".join(parts), "latin-1"), np.uint8)
+    if lower:
+        _lower_ascii(data)
+    return Spans(data, offsets[:-1], offsets[1:])
 
 
 def decode(spans: Spans) -> list[str]:
@@ -109,6 +109,12 @@ def copy_string(data: Bytes, start: int, end: int, target: Bytes, at: int) -> No
         for k in range(8):  # compiles to one store
             target[np.uint64(at) + np.uint64(k)] = value >> np.uint64(8 * k)
         start, at = start + 8, at + 8
+
+
+@kernel
+def _lower_ascii(data: Bytes) -> None:
+    for at in range(len(data)):  # the compiler does many bytes a step, which `bytes.lower` does not
+        data[at] += 32 * (np.uint8(data[at] - 65) < 26)
 
 
 @kernel

@@ -136,6 +136,7 @@ class StringTable:
         table._data = np.concatenate([data, np.zeros(PADDING, np.uint8)])
         table._offsets = np.append(0, np.cumsum(lengths, dtype=np.int64))
         table._size = len(lengths)
+        table._build_slots(2 * len(table))  # refuses repeated strings
         return table
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -203,7 +204,7 @@ def _look_up(
                 used = offsets[size]
                 no_slot = 3 * size + 3 > len(slots) or size + 1 >= len(offsets)
                 if no_slot or used + np.int64(length) + PADDING > len(stored):
-                    return np.int64(i), size
+                    return batch + k, size
                 copy_string(data, starts[i], ends[i], stored, used)
                 size += 1
                 offsets[size] = used + np.int64(length)

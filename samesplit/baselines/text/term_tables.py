@@ -38,7 +38,7 @@ def _as_bytes(word_ids: NDArray[Any]) -> Bytes:
 
 
 def _one_word_each(word_ids: NDArray[Any]) -> Spans:
-    offsets = np.arange(0, _ID_BYTES * len(word_ids) + 1, _ID_BYTES, np.int64)
+    offsets = np.arange(0, _ID_BYTES * len(word_ids) + 1, _ID_BYTES, dtype=np.int64)
     return Spans(_as_bytes(word_ids), offsets[:-1], offsets[1:])
 
 

@@ -116,7 +116,7 @@ class CountVectorizer(ScannerTokens, sklearn_text.CountVectorizer, Storable):
             raise AttributeError(
                 f"This {type(self).__name__} has no vocabulary_ until it is fitted."
             )
-        if self._columns is None:
+        if "_columns" not in vars(self):
             self._columns = dict(zip(self._table.names(), range(len(self._table)), strict=True))
         return self._columns
 
@@ -128,7 +128,7 @@ class CountVectorizer(ScannerTokens, sklearn_text.CountVectorizer, Storable):
 
     def _set_table(self, table: TermTable) -> None:
         self._table = table
-        self._columns: dict[Any, int] | None = None
+        self.__dict__.pop("_columns", None)
 
     def _check_vocabulary(self) -> None:
         if "_table" not in vars(self) or not len(self._table):
@@ -189,7 +189,7 @@ class CountVectorizer(ScannerTokens, sklearn_text.CountVectorizer, Storable):
             self._set_table(restore_table(state["table"]))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_columns": None}
+        return {name: value for name, value in super().__getstate__().items() if name != "_columns"}
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_table" in vars(self)
@@ -268,7 +268,7 @@ class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):
             raise ValueError(
                 f"idf length = {np.size(idf)} must be equal to vocabulary size = {len(self._table)}"
             )
-        vars(self)["idf_"] = np.asarray(idf)
+        self.__dict__["idf_"] = np.asarray(idf)
 
     def _learned(self, name: str) -> Any:
         if name not in vars(self):
@@ -285,9 +285,9 @@ class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):
         counts, _, frequencies = learned = super()._learn(raw_documents)
         n_documents = len(counts.bounds) - 1
         for name in ("idf_", "mean_length_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if self.use_idf:
-            vars(self)["idf_"] = inverse_frequencies(
+            self.__dict__["idf_"] = inverse_frequencies(
                 frequencies, n_documents, counts.data.dtype, self.weighting, self.smooth_idf
             )
         if self.weighting == "bm25":

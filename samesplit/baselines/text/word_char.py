@@ -194,7 +194,7 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
         limits = Limits(self.min_df, 1.0, self.max_features, self.binary, allow_no_terms=True)
         learned = learn(Counter(_prepare, analyzers, _FLOAT32, self.n_jobs), texts, limits)
         self._set_blocks(analyzers, learned.tables)
-        vars(self).pop("idf_", None)
+        self.__dict__.pop("idf_", None)
         if self.use_idf:
             self.idf_ = inverse_frequencies(learned.document_frequencies, len(texts), np.float32)
         # Without this, the few known words of a text in a script without spaces would be blown up.

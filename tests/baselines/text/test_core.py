@@ -93,7 +93,12 @@ def test_a_damaged_table_is_refused(part, name, value):
         restore_table(state)
 
 
-@given(st.text("aA İΣﬁ½e\u0301\u0323\u1100\u1161\u11a8ｶﾞ\u0f73น้ำ\xa0", min_size=1))
+def test_a_table_with_a_repeated_term_is_refused():
+    with pytest.raises(ValueError, match="repeated"):
+        StringTable.restore(StringTable.from_terms(["tea", "tea"]).export())
+
+
+@given(st.text("aA İΣﬁ½e\u0301\u0323\u1100\u1161\u11a8ｶﾞ\u0f73น้ำ\u0e4dา\xa0", min_size=1))
 def test_folded_tokens_point_back_into_the_text(text):
     tokens, _ = Scanner("non-space").scan(encode([text], fold))
     for token, start, end in zip(decode(tokens), *original_places(text, tokens), strict=True):

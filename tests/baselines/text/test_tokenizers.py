@@ -20,7 +20,7 @@ def test_basic_english_and_ngrams_equal_torchtexts_recorded_outputs(real_data):
     ("kind", "text", "tokens"),
     [
         ("basic_english", 'It\'s "HOT";(very)<br />hot.', "it ' s hot ( very ) hot ."),
-        ("unicode", "मेरी किताब, น้ำ ที่นี่ မြန်မာ စာ", "मेरी किताब , น\u0e49\u0e4dา ที่นี่ မြန်မာ စာ"),
+        ("unicode", "मेरी किताब, น้ำ ที่นี่ မြန်မာ စာ", "मेरी किताब , น้ำ ที่นี่ မြန်မာ စာ"),
         ("unicode", "Plan\xa0B?❤️茶杯", "plan b ? ❤ 茶 杯"),
         ("nltk", "Don't go. It costs $3.50.", "Do n't go . It costs $ 3.50 ."),
         (None, " Two\twords. ", "Two words."),

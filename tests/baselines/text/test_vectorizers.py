@@ -279,6 +279,7 @@ def test_a_term_in_every_document_weighs_nothing_in_the_textbook():
 def tiny_chunks(monkeypatch):
     """Makes a small corpus take every path that a large one takes."""
     monkeypatch.setattr(counting, "CHUNK_SIZE", 300)
+    monkeypatch.setattr(counting, "CHUNKS_A_ROUND", 3)
     monkeypatch.setattr(counting, "MIN_SHARE_OF_A_THREAD", 1000)
     monkeypatch.setattr(counts, "_BATCH_ENTRIES", 200)
     monkeypatch.setattr(learning, "_LARGE", 400)
