@@ -17,7 +17,7 @@ from samesplit.neural.estimator import NeuralEstimator
 from samesplit.neural.weights import to_arrays
 from samesplit.tasks.tagging_codec import TagCodec
 from samesplit.tasks.tagging_estimator import BaseTagger
-from samesplit.tasks.tagging_inputs import as_sentences, has_feature_dicts, offsets_of
+from samesplit.tasks.tagging_inputs import as_sentences, check_plain_words, offsets_of
 
 NO_TAG = -1
 
@@ -72,7 +72,7 @@ class NeuralTagger(NeuralEstimator, BaseTagger):
         return [Stretch(features, own, range(len(own)), own) for features, own in pairs]
 
     def _learn(self, X: Any, y: Any) -> None:
-        _refuse_feature_dicts(X)
+        check_plain_words(X, self)
         self.codec_ = TagCodec(self.label_names, bioes=self.crf).fit(y)
         self._learn_features(X)
 
@@ -149,12 +149,7 @@ class NeuralTagger(NeuralEstimator, BaseTagger):
         """A list of tags for each sentence: the best sequence that the tag scheme allows."""
         check_is_fitted(self)
         X = as_sentences(X)
-        _refuse_feature_dicts(X)
+        check_plain_words(X, self)
         offsets = offsets_of(X)
         ids = viterbi(self._word_scores(X), offsets, self.codec_.allowed_, self._transitions())
         return self.codec_.decode(ids, offsets)
-
-
-def _refuse_feature_dicts(X: list[list[Any]]) -> None:
-    if has_feature_dicts(X):
-        raise ValueError("X holds feature dicts, but a neural tagger takes the words themselves.")
