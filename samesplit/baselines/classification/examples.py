@@ -95,5 +95,5 @@ def distinct_examples(X: Any, labels: Labels, weights: NDArray[np.float64]) -> E
     hashes += np.einsum("ik,k->i", targets.view(np.uint8), label_hashes)
     rows = np.flatnonzero(weights)
     _, first, copy_of = np.unique(hashes[rows], return_index=True, return_inverse=True)
-    kept, merged_weights = rows[first], np.bincount(copy_of, weights[rows])
+    kept, merged_weights = rows[first], np.bincount(copy_of, weights[rows]).astype(np.float64)
     return Examples(X[kept], targets[kept], merged_weights, labels.is_multilabel)

@@ -117,5 +117,7 @@ def _search(vectorizer: Any, text: str, cuts: Array, columns: Array) -> tuple[Ar
         new = np.isin(found, columns)
         places.append([found[new], starts[run[new]], ends[run[new]]])
         columns = np.setdiff1d(columns, found)
+        if len(columns) == 0:
+            break
     found, starts, ends = np.hstack(places)
     return found, starts, ends

@@ -1,6 +1,6 @@
 """Labels as a matrix of 0 and 1, and the weight of each example."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,9 +30,8 @@ def is_multilabel(y: Any) -> bool:
     """Whether y gives each example a row of labels rather than one."""
     if len(getattr(y, "shape", ())) == 2:
         return y.shape[1] > 1 or sparse.issparse(y)
-    return (
-        isinstance(y, list | tuple) and len(y) > 0 and np.iterable(y[0]) and not np.isscalar(y[0])
-    )
+    first = next(iter(y), None) if isinstance(y, Collection) else None
+    return np.iterable(first) and not np.isscalar(first)
 
 
 def encode_labels(y: Any) -> Labels:

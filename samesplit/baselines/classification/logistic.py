@@ -18,7 +18,8 @@ class LogisticClassifier(RegularisedClassifier):
     C : float
         Larger values fit the training data more closely.
     calibrate : bool
-        Whether to rescale the probabilities on held-out examples. False leaves the model's own.
+        Whether to calibrate on held-out examples. False leaves the objective's exact optimum, with
+        a multi-label threshold of 0.5.
     vectorizer, class_weight, threshold, tol, max_iter, random_state, n_jobs
         As in `SVMClassifier`.
 

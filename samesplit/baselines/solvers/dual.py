@@ -15,15 +15,21 @@ from sklearn.utils.extmath import row_norms
 from samesplit.baselines.solvers import losses
 from samesplit.baselines.solvers.lanes import LANES
 from samesplit.baselines.solvers.problem import Problem, Solution
-from samesplit.baselines.solvers.rows import Floats, add_row, csr_arrays, dot_row, new_table
+from samesplit.baselines.solvers.rows import (
+    Floats,
+    add_row,
+    count_calls,
+    csr_arrays,
+    dot_row,
+    for_kernel,
+    new_table,
+)
 from samesplit.jit import kernel
 
 Array = NDArray[Any]
 
 # A row whose gap is under this share of a mean row's is not worth a write to the weights.
 NEGLIGIBLE_SHARE = 0.1
-# Multiplications in one call of the kernel: well under a second, so that Ctrl-C is heard.
-WORK_PER_CALL = 500_000_000
 
 
 @kernel
@@ -104,12 +110,12 @@ def ascend(
     if problem.scales is not None:
         scales, matrix = new_table(*problem.scales.shape)
         matrix[:] = problem.scales
-    targets = np.require(problem.targets, np.int8, "CW")
-    costs = np.require(problem.costs, np.float64, "CW")
+    targets = for_kernel(problem.targets, np.int8)
+    costs = for_kernel(problem.costs, np.float64)
     data = (*csr_arrays(problem.X), targets, costs, problem.loss, scales)
     state = (solution.table, solution.intercepts, solution.duals)
     scratch = np.zeros((3, width + LANES), dtype=np.float32)
-    n_calls = 1 + problem.X.nnz * (width + LANES) // WORK_PER_CALL
+    n_calls = count_calls(problem.X, width)
     negligible = 0.0
     for _ in range(max_passes):
         solution.n_iterations += 1

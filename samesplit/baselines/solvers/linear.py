@@ -39,7 +39,8 @@ def fit_linear(
     >>> (X @ solution.weights + solution.intercepts > 0).ravel().tolist()
     [True, True, True, False, False, False]
     """
-    solution = start or Solution.zeros(*problem.X.shape, problem.targets.shape[1])
+    n_rows, width = problem.targets.shape
+    solution = start or Solution.zeros(n_rows, problem.X.shape[1], width)
     solution.n_iterations, solution.converged = 0, False
     suits_primal = solution.weights.size <= MAX_PRIMAL_WEIGHTS
     if not (solution.is_primal or (suits_primal and is_dense(problem.X))):

@@ -1,27 +1,48 @@
 """L-BFGS on the weights themselves, the solver for dense or badly scaled columns.
 
-Dual steps shrink as rows grow long and alike, as embeddings and raw measurements do. Here each
-column is centred and scaled instead, which changes the path to the optimum but not the optimum.
+Dual steps shrink as rows grow long and alike, as embeddings and raw measurements do. Here the
+columns are centred, scaled and decorrelated, which changes the path to the optimum but not the
+optimum.
 """
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import linalg, sparse
 from scipy.optimize import minimize
 
 from samesplit.baselines.solvers.losses import LOSSES
 from samesplit.baselines.solvers.problem import Problem, Solution
 
+Array = NDArray[np.float64]
+
 # A rough second derivative of the losses near the optimum, where most rows are classified well.
 CURVATURE = 0.01
 # L-BFGS knows only its last gain, which can be hundreds of times less than what is left.
 GAIN_PER_TOL = 1e-3
+# Decorrelating takes time in the cube of the number of columns.
+MAX_DECORRELATED = 2048
 
 
 def is_dense(X: Any) -> bool:
     """Whether a sparse matrix is full enough to be multiplied faster as an array."""
     return X.nnz > 0.25 * X.shape[0] * X.shape[1]
+
+
+def _decorrelate(X: Any, costs: Array, means: Array, units: Array) -> tuple[Any, Any]:
+    """A change of basis in which the columns, each measured in its unit, are uncorrelated.
+
+    Returns it with its inverse. Both are the identity for a sparse or a very wide matrix.
+    """
+    if sparse.issparse(X) or X.shape[1] > MAX_DECORRELATED:
+        return (sparse.eye_array(X.shape[1]),) * 2
+    scaled = (X - means) * np.sqrt(CURVATURE * costs)[:, None] * units
+    curvatures = scaled.T @ scaled
+    # The penalty makes the diagonal up to one. A trace more allows for identical columns.
+    np.fill_diagonal(curvatures, np.maximum(curvatures.diagonal(), 1) * (1 + 1e-9))
+    factor = linalg.cholesky(curvatures)
+    return linalg.solve_triangular(factor, np.eye(len(factor))), factor
 
 
 def descend(problem: Problem, solution: Solution, tol: float, max_iter: int) -> None:
@@ -33,24 +54,25 @@ def descend(problem: Problem, solution: Solution, tol: float, max_iter: int) -> 
     X = X.toarray() if is_dense(X) else X
     # One unit of every parameter bends the objective about equally.
     units = 1 / np.sqrt(CURVATURE * spreads[:, None] + 1 / scales)
+    basis, from_weights = _decorrelate(X, costs, means, units.mean(axis=1))
     intercept_unit = 1 / np.sqrt(CURVATURE * costs.sum())
     width, typical_cost = len(solution.intercepts), costs.mean()
 
-    def unpack(parameters: NDArray[np.float64]) -> tuple[Any, Any]:
-        weights = parameters[width:].reshape(-1, width) * units
+    def unpack(parameters: Array) -> tuple[Any, Any]:
+        weights = basis @ parameters[width:].reshape(-1, width) * units
         return weights, parameters[:width] * intercept_unit - means @ weights
 
-    def objective(parameters: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+    def objective(parameters: Array) -> tuple[float, Array]:
         weights, intercepts = unpack(parameters)
         row_losses, slopes = LOSSES[problem.loss](X @ weights + intercepts, problem.targets)
         slopes *= costs[:, None]
         total, shrunk = slopes.sum(axis=0), weights / scales
-        gradient = (X.T @ slopes - np.outer(means, total) + shrunk) * units
+        gradient = basis.T @ ((X.T @ slopes - np.outer(means, total) + shrunk) * units)
         value = costs @ row_losses + np.vdot(weights, shrunk) / 2
         return value / typical_cost, np.append(total * intercept_unit, gradient) / typical_cost
 
     centred = solution.intercepts + means @ solution.weights
-    start = np.append(centred / intercept_unit, solution.weights / units)
+    start = np.append(centred / intercept_unit, from_weights @ (solution.weights / units))
     options = {"maxiter": max_iter, "ftol": GAIN_PER_TOL * tol, "gtol": 0}
     result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
     solution.weights[:], solution.intercepts = unpack(result.x)

@@ -17,11 +17,24 @@ Floats = NDArray[np.float32]
 Columns = NDArray[np.uint32]
 CsrArrays = tuple[Floats, Columns, NDArray[np.int64]]
 
+# Multiplications in one call of a kernel: well under a second, so that Ctrl-C is heard.
+WORK_PER_CALL = 500_000_000
+
+
+def count_calls(X: Any, width: int) -> int:
+    """How many calls of a kernel to cut one pass over X into."""
+    return 1 + X.nnz * (width + LANES) // WORK_PER_CALL
+
+
+def for_kernel(array: NDArray[Any], dtype: type) -> NDArray[Any]:
+    """Contiguous and writeable, as any other kind of array would be compiled for anew."""
+    return np.require(array, dtype, ["C", "W"])
+
 
 def csr_arrays(X: Any) -> CsrArrays:
     """Values, columns and row starts of a CSR matrix, in the one form that the kernels take."""
-    columns = np.require(X.indices, np.int32, "CW").view(np.uint32)
-    return np.require(X.data, np.float32, "CW"), columns, X.indptr.astype(np.int64)
+    columns = for_kernel(X.indices, np.int32).view(np.uint32)
+    return for_kernel(X.data, np.float32), columns, X.indptr.astype(np.int64)
 
 
 def new_table(n_rows: int, width: int) -> tuple[Floats, Floats]:
@@ -87,6 +100,8 @@ def _add_rows(
 def add_rows(X: Any, factors: NDArray[Any], table: Floats) -> None:
     """table += X.T @ factors, which is quick where most factors are zero."""
     values, columns, starts = csr_arrays(X)
-    factors = np.require(factors, np.float32, "CW")
+    factors = for_kernel(factors, np.float32)
     steps, _ = new_table(1, factors.shape[1])
-    _add_rows(values, columns, starts, factors, table, steps)
+    size = 1 + len(factors) // count_calls(X, factors.shape[1])
+    for first in range(0, len(factors), size):
+        _add_rows(values, columns, starts[first:], factors[first : first + size], table, steps)

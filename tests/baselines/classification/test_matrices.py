@@ -1,8 +1,12 @@
 """The classifiers on matrices, against scikit-learn's checks and its own models."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.exceptions import ConvergenceWarning
@@ -55,9 +59,9 @@ def test_uncalibrated_naive_bayes_equals_sklearn(n_classes):
 @pytest.mark.parametrize("class_weight", [None, "balanced", {0: 3.0}])
 def test_uncalibrated_logistic_equals_sklearn(n_classes, class_weight):
     X, y = topic_counts(300, n_classes)
-    X, settings = normalize(X), {"C": 2.0, "tol": 1e-8, "class_weight": class_weight}
-    ours = LogisticClassifier(calibrate=False, vectorizer="passthrough", **settings).fit(X, y)
-    theirs = LogisticRegression(**settings).fit(X, y)
+    X, shared = normalize(X), {"C": 2.0, "tol": 1e-8, "class_weight": class_weight}
+    ours = LogisticClassifier(calibrate=False, vectorizer="passthrough", **shared).fit(X, y)
+    theirs = LogisticRegression(**shared).fit(X, y)
     np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=5e-3)
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-3)
 
@@ -90,11 +94,11 @@ def test_held_out_rows_lose_the_features_that_only_they_have():
 
 
 def test_proportional_smoothing_gives_a_small_class_its_own_word():
-    X = sparse.eye_array(50, format="csr")[[0] * 2 + list(range(1, 50)) * 20] * 4
+    X = sparse.eye_array(50, format="csr")[[0] * 2 + list(range(1, 50)) * 20] * 2
     y = [1] * 2 + [0] * 980
-    settings = {"alpha": 1, "calibrate": False, "vectorizer": "passthrough"}
-    assert NaiveBayesClassifier(**settings).fit(X, y).predict(X[[0, 5]]).tolist() == [1, 0]
-    assert NaiveBayesClassifier(smoothing="equal", **settings).fit(X, y).predict(X[[0]]) == [0]
+    shared = {"alpha": 1, "calibrate": False, "vectorizer": "passthrough"}
+    assert NaiveBayesClassifier(**shared).fit(X, y).predict(X[[0, 5]] / 2).tolist() == [1, 0]
+    assert NaiveBayesClassifier(smoothing="equal", **shared).fit(X, y).predict(X[[0]] / 2) == [0]
 
 
 @pytest.mark.parametrize("kind", LINEAR)
@@ -115,6 +119,36 @@ def test_dense_columns_of_very_different_scale(kind):
     model = kind(vectorizer="passthrough").fit(X, y)
     assert model.score(X, y) > 0.98
     assert set(model.top_features(2)["feature"]) <= set(X.columns)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [LogisticClassifier, SVMClassifier])
+def test_correlated_dense_columns_take_few_iterations(kind):
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(500, 30))
+    y = (hidden[:, -3:] + rng.normal(size=(500, 3)) / 2).argmax(axis=1)
+    X = hidden * np.logspace(2, 0, 30) @ rng.normal(size=(30, 30)) + 1000
+    model = kind(vectorizer="passthrough").fit(np.hstack([X, X]), y)
+    assert model.score(np.hstack([X, X]), y) > 0.75
+    assert model.n_iter_ < 60
+
+
+@settings(max_examples=120)
+@given(st.sampled_from(LINEAR), st.integers(0, 10**6), st.booleans(), st.sampled_from([0.1, 1.0]))
+def test_any_small_problem_gives_probabilities_that_agree(kind, seed, multilabel, density):
+    rng = np.random.default_rng(seed)
+    n_rows, n_columns, n_classes = rng.integers([2, 1, 2], [20, 12, 10])
+    X = rng.normal(size=(n_rows, n_columns)) * (rng.random((n_rows, n_columns)) < density)
+    X, weights = X * 10.0 ** rng.integers(-3, 3), 10.0 ** rng.uniform(-2, 2, n_rows)
+    y = np.append([0, 1], rng.integers(n_classes, size=n_rows - 2))
+    y = rng.integers(2, size=(n_rows, n_classes)) if multilabel else y
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        model = kind(vectorizer="passthrough").fit(X, y, weights)
+        probabilities = model.predict_proba(X)
+    assert ((probabilities >= 0) & (probabilities <= 1)).all()
+    if not multilabel:
+        chosen = probabilities[model.predict(X)[:, None] == model.classes_]
+        np.testing.assert_array_equal(chosen, probabilities.max(axis=1))
 
 
 def test_repeated_entries_are_added_up_without_changing_the_input():

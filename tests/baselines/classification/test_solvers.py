@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from samesplit.baselines.solvers import dual
+from samesplit.baselines.solvers import rows
 from samesplit.baselines.solvers.linear import fit_linear
 from samesplit.baselines.solvers.losses import LOSSES, SIGMOID, SOFTMAX, SQUARED_HINGE
 from samesplit.baselines.solvers.problem import Problem
@@ -130,10 +130,11 @@ def test_warm_start_reaches_the_same_optimum(scaled):
 
 
 def test_cutting_a_pass_into_short_calls_changes_nothing(monkeypatch):
-    problem = make_problem(SOFTMAX, 3)
-    whole = fit_linear(problem)
-    monkeypatch.setattr(dual, "WORK_PER_CALL", 1000)
-    np.testing.assert_array_equal(fit_linear(problem).weights, whole.weights)
+    problem = make_problem(SOFTMAX, 3, scaled=True)
+    whole = fit_linear(problem, start=fit_linear(problem, max_iter=2))
+    monkeypatch.setattr(rows, "WORK_PER_CALL", 1000)
+    in_parts = fit_linear(problem, start=fit_linear(problem, max_iter=2))
+    np.testing.assert_array_equal(in_parts.weights, whole.weights)
 
 
 def test_running_out_of_iterations_is_reported():
