@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice, pairwise
 from operator import length_hint
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,12 +17,20 @@ from samesplit.baselines.text.spans import Ids, Offsets
 from samesplit.baselines.text.term_tables import TermTable
 from samesplit.jit import count_threads, kernel, map_in_threads
 
-# Sizes in characters. A chunk's working arrays stay in the cache, and Ctrl-C works between chunks.
-CHUNK_SIZE = 1 << 16
+# Sizes in characters.
+CHUNK_SIZE = 1 << 16  # its working arrays stay in the cache
 MIN_SHARE_OF_A_THREAD = 1 << 19
 _SMALL = 1 << 13  # read in one go, with no plan and no memo
+
 CHUNKS_A_ROUND = 128
 _AHEAD = np.uint64(24)
+
+
+class _Share(NamedTuple):
+    """One thread's documents: the rows that bound its chunks, and how much comes before each."""
+
+    cuts: list[int]
+    progress: list[float]
 
 
 @dataclass
@@ -36,11 +44,12 @@ class Counter:
 
     def count_known(self, documents: list[Any], tables: Sequence[TermTable]) -> Counts:
         """Count the terms that are in the tables, whose columns follow one another."""
-        if len(documents) < _SMALL and sum(map(length_hint, documents)) < _SMALL:
+        if len(documents) <= _SMALL and sum(map(length_hint, documents)) <= _SMALL:
             chunk, rows = self.prepare(documents), _Rows(len(documents), tables, add=False)
             pairs = zip(self.analyzers, tables, strict=True)
             rows.append([analyzer.read(chunk, table, False) for analyzer, table in pairs])
             return assemble([rows.counts], self.dtype)
+        self.count_known([], tables)  # builds the hash tables once, rather than in each thread
         shares = self._count_shares(documents, lambda: tables, add=False)
         return assemble([rows.counts for rows in shares], self.dtype)
 
@@ -59,35 +68,36 @@ class Counter:
     def _count_shares(
         self, documents: list[Any], get_tables: Callable[[], Sequence[TermTable]], add: bool
     ) -> list["_Rows"]:
-        def count_chunks(rows: _Rows, cuts: list[int]) -> Iterator[int]:
+        def count_chunks(rows: _Rows, share: _Share) -> Iterator[int]:
             pairs = zip(self.analyzers, rows.tables, strict=True)
             readers = [analyzer.reader(table, add) for analyzer, table in pairs]
-            for done, (start, stop) in enumerate(pairwise(cuts), 1):
+            for (start, stop), progress in zip(pairwise(share.cuts), share.progress, strict=True):
                 chunk = self.prepare(documents[start:stop])
-                rows.append([read(chunk) for read in readers], share_done=done / (len(cuts) - 1))
-                yield done
+                rows.append([read(chunk) for read in readers], progress)
+                yield stop
 
-        all_cuts = self._share_out(documents)
-        shares = [_Rows(cuts[-1] - cuts[0], get_tables(), add) for cuts in all_cuts]
-        jobs = list(map(count_chunks, shares, all_cuts))
+        shares = self._share_out(documents)
+        results = [_Rows(cuts[-1] - cuts[0], get_tables(), add) for cuts, _ in shares]
+        jobs = list(map(count_chunks, results, shares))
         # In rounds, because Ctrl-C has to wait for the threads that are running.
         while any(map_in_threads(lambda job: list(islice(job, CHUNKS_A_ROUND)), jobs, len(jobs))):
             pass
-        return shares
+        return results
 
-    def _share_out(self, documents: list[Any]) -> list[list[int]]:
-        """For each thread, the rows at which its chunks start, and the row after its last."""
+    def _share_out(self, documents: list[Any]) -> list[_Share]:
         # The constant bounds the rows of a chunk when documents are empty or have no length.
         sizes = np.fromiter(map(length_hint, documents), np.int64, len(documents)) + 8
-        ends = np.cumsum(sizes)
-        total = int(sizes.sum())
-        cuts = np.unique([0, *ends.searchsorted(range(0, total, CHUNK_SIZE)), len(documents)])
+        before = np.append(0, np.cumsum(sizes))
+        total = int(before[-1])
+        cuts = np.unique(before.searchsorted(np.append(np.arange(0, total, CHUNK_SIZE), total)))
         n_chunks = len(cuts) - 1
-        n_threads = max(
-            1, min(count_threads(self.n_jobs), total // MIN_SHARE_OF_A_THREAD, n_chunks)
-        )
-        firsts = [n_chunks * thread // n_threads for thread in range(n_threads + 1)]
-        return [cuts[first : last + 1].tolist() for first, last in pairwise(firsts)]
+        n_threads = min(count_threads(self.n_jobs), total // MIN_SHARE_OF_A_THREAD, n_chunks) or 1
+        shares = []
+        for thread in range(n_threads):
+            own = cuts[n_chunks * thread // n_threads : n_chunks * (thread + 1) // n_threads + 1]
+            done = before[own] - before[own[0]]
+            shares.append(_Share(own.tolist(), (done[:-1] / done[-1]).tolist()))
+        return shares
 
 
 class _Rows:
@@ -102,13 +112,14 @@ class _Rows:
         n_unknown, nothing = np.empty(len(bounds) - 1, np.int32), np.empty(0, np.int32)
         self.counts = Counts(nothing, nothing, bounds, n_unknown, n_blocks, edges[-1])
 
-    def append(self, blocks: Sequence[tuple[Ids, Offsets]], share_done: float = 1.0) -> None:
-        """Add the documents whose term ids these are. `share_done` foretells the final size."""
+    def append(self, blocks: Sequence[tuple[Ids, Offsets]], progress: float = 0.0) -> None:
+        """Add the documents whose term ids these are. `progress` of the text came before them."""
         counts, first = self.counts, self._n_segments
         ids, id_bounds = zip(*blocks, strict=True)
         size = int(counts.bounds[first])
         needed = size + sum(map(len, ids))
-        expected = int(1.125 * needed / share_done)
+        # Room for the rest, going by the text so far, but within reason in case that misleads.
+        expected = min(int(1.5 * size / progress), max(8 * needed, 1 << 26)) if progress else 0
         counts.data = with_room(counts.data, size, 2 * needed, 2 * expected)
         counts.indices = with_room(counts.indices, size, needed, expected)
         target = counts.data, counts.indices, counts.bounds[first:], counts.n_unknown[first:]

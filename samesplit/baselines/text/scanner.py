@@ -96,7 +96,7 @@ def _label_bytes(
         if data[at] < 0x80:
             at += 1 if read_eight(data, at, at + 8) & _HIGH_BITS else 8
             continue
-        width = np.int64(_WIDTHS[data[at]])
+        width = int(np.int64(_WIDTHS[data[at]]))
         code = data[at] & (0x7F >> width)
         for further in range(at + 1, at + width):
             code = code << 6 | data[further] & 0x3F

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from samesplit.baselines.text.buffers import with_room
 from samesplit.baselines.text.spans import (
     PADDING,
     Bytes,
@@ -61,7 +62,8 @@ class PhraseTable:
     def __init__(self, words: StringTable | None = None, phrases: StringTable | None = None):
         self._words = words or StringTable()
         self._phrases = phrases or StringTable()
-        self._unigrams = np.empty(0, np.int32)  # each word's id as a phrase, to save a look-up
+        # Each word's id as a phrase, which saves half the look-ups.
+        self._unigrams, self._n_unigrams = np.empty(0, np.int32), 0
 
     @classmethod
     def from_terms(cls, terms: Sequence[str]) -> Self:
@@ -82,11 +84,13 @@ class PhraseTable:
         longer_ids = self._phrases.look_up(longer, add)
         if low > 1:
             return longer_ids, longer_bounds
-        unigrams = self._unigrams
-        if len(unigrams) < len(self._words):
-            new_words = _one_word_each(np.arange(len(unigrams), len(self._words)))
-            self._unigrams = unigrams = np.append(unigrams, self._phrases.look_up(new_words, add))
-        return _with_unigrams(unigrams, word_ids, bounds, longer_ids, longer_bounds)
+        known, n_words = self._n_unigrams, len(self._words)
+        if known < n_words:
+            unigrams = with_room(self._unigrams, known, n_words)
+            new_words = _one_word_each(np.arange(known, n_words))
+            unigrams[known:n_words] = self._phrases.look_up(new_words, add)
+            self._unigrams, self._n_unigrams = unigrams, n_words
+        return _with_unigrams(self._unigrams, word_ids, bounds, longer_ids, longer_bounds)
 
     def drop_slots(self) -> None:
         self._words.drop_slots()

@@ -3,6 +3,7 @@ import io
 import itertools
 import json
 import pickle
+import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -305,6 +306,16 @@ def test_chunks_and_threads_change_nothing(tiny_chunks, params):
         first, second = getattr(one, method)(texts), getattr(three, method)(texts)
         for part in ("data", "indices", "indptr"):
             assert np.array_equal(getattr(first, part), getattr(second, part))
+
+
+def test_a_long_first_text_does_not_reserve_room_for_many_more_like_it(tiny_chunks):
+    texts = [" ".join(f"w{i}" for i in range(20_000)), *["green tea " * 30] * 300]
+    CountVectorizer().fit(texts)
+    tracemalloc.start()
+    CountVectorizer().fit(texts)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6
 
 
 def test_threads_may_share_a_fitted_vectorizer():
