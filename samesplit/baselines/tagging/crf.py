@@ -125,7 +125,7 @@ class CRFTagger(LinearTagger):
         else:
             steps = constrain(0.0, np.ones_like(codec.allowed_))
         costs = crf_training.error_costs(codec, self.margin, self.miss_cost)
-        learner = crf_training.new_learner(codec, weights, steps, self.learning_rate, costs)
+        learner = crf_training.new_learner(data, codec, weights, steps, self.learning_rate, costs)
         kept = crf_training.room_for_sentence(data)
         lattice = new_lattice(np.diff(data.offsets).max(), codec.n_states)
         random = check_random_state(self.random_state)

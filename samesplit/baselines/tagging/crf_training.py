@@ -27,7 +27,7 @@ from samesplit.tasks.tagging_codec import TagCodec, TagIds
 from samesplit.tasks.tagging_schemes import OUTSIDE
 
 # A word whose gold tag is this close to certain has next to no gradient, and is skipped.
-SETTLED = 0.02
+SETTLED = 0.05
 # Transitions move once this many steps have added to their gradient.
 STEPS_PER_UPDATE = 30
 # How much of a state's update goes to those with its type, and to those with its prefix.
@@ -45,15 +45,22 @@ class Learner(NamedTuple):
     transition_gradient: Floats
     costs: Floats  # see `error_costs`
     sharing: Floats  # see `update_sharing`
+    resting: NDArray[np.bool_]  # a sentence whose words were all settled sits out an epoch
 
 
 def new_learner(
-    codec: TagCodec, weights: Floats, transitions: Floats, rate: float, costs: Floats
+    data: TrainingSet,
+    codec: TagCodec,
+    weights: Floats,
+    transitions: Floats,
+    rate: float,
+    costs: Floats,
 ) -> Learner:
     # Weights from an earlier fit count as the steps that it would take to reach them.
     history = np.float32(0.01) + np.einsum("fs,fs->f", weights, weights) / np.float32(rate**2)
     ones, zeros = np.ones_like(transitions), np.zeros_like(transitions)
-    return Learner(weights, transitions, history, ones, zeros, costs, update_sharing(codec))
+    sharing, resting = update_sharing(codec), np.zeros(len(data.offsets) - 1, dtype=bool)
+    return Learner(weights, transitions, history, ones, zeros, costs, sharing, resting)
 
 
 def error_costs(codec: TagCodec, margin: float, miss_cost: float) -> Floats:
@@ -171,11 +178,14 @@ def learn_from(
 ) -> None:
     """One gradient step for each of these sentences. `kept` and `lattice` are working memory."""
     rows, offsets, all_gold = data
-    weights, costs = learner.weights, learner.costs
+    weights, costs, resting = learner.weights, learner.costs, learner.resting
     all_scores = np.empty_like(lattice.psi)
     set_steps(lattice, learner.transitions)
     n_steps = 0
     for sentence in sentences:
+        if resting[sentence]:
+            resting[sentence] = False
+            continue
         start, stop = offsets[sentence], offsets[sentence + 1]
         gold, scores = all_gold[start:stop], all_scores[: stop - start]
         _drop_features(rows, start, stop, coins, kept)
@@ -183,9 +193,12 @@ def learn_from(
         for t in range(len(gold)):
             add_to_row(scores, t, 1.0, costs, gold[t])
         forward_backward(lattice, scores)
-        n_steps += add_transition_gradient(lattice, gold, SETTLED, learner.transition_gradient)
+        n_open = add_transition_gradient(lattice, gold, SETTLED, learner.transition_gradient)
+        resting[sentence] = n_open == 0
+        n_steps += n_open
         _update_weights(learner, kept, lattice, gold, rate)
-        if n_steps >= STEPS_PER_UPDATE or sentence == sentences[-1]:
+        if n_steps >= STEPS_PER_UPDATE:
             _update_transitions(learner, transition_rate)
             set_steps(lattice, learner.transitions)
             n_steps = 0
+    _update_transitions(learner, transition_rate)
