@@ -10,16 +10,24 @@ limits  how soon, and in how much memory, a file over a limit is refused
 import functools
 import gzip
 import json
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import data_folder, peak_megabytes, print_table, timed
+from benchmarks.common import data_folder, peak_megabytes, print_table, run_parts, timed
 from samesplit.datasets import load, read_inputs, write_conll
 
 SIZES = (1, 100, None)
+
+
+def _in_scratch_folder(part: Callable[[Path], None]) -> Callable[[], None]:
+    @functools.wraps(part)
+    def run() -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            part(Path(scratch))
+
+    return run
 
 
 def load_all(path: Path, **options: Any) -> Any:
@@ -111,6 +119,7 @@ def _cases(folder: Path, size: int | None) -> Iterator[tuple[Path, str, Callable
     yield path, "bare json.loads", _squad_by_hand
 
 
+@_in_scratch_folder
 def speed(folder: Path) -> None:
     rows = []
     for size in SIZES:
@@ -132,6 +141,7 @@ def prepare_stream(path: Path, task: str) -> Callable[[], Any]:
     return lambda: sum(map(len, read_inputs(path, task)))
 
 
+@_in_scratch_folder
 def scale(folder: Path) -> None:
     import pandas as pd
 
@@ -169,6 +179,7 @@ def prepare_refusal(path: Path) -> Callable[[], Any]:
     return refuse
 
 
+@_in_scratch_folder
 def limits(folder: Path) -> None:
     files = {
         "10-GB.csv.gz": gzip.compress(b"a b,c\n" * 1_700_000) * 1000,
@@ -186,7 +197,4 @@ def limits(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, scale, limits)}
-    for part_name in sys.argv[1:] or parts:
-        with tempfile.TemporaryDirectory() as scratch:
-            parts[part_name](Path(scratch))
+    run_parts(speed, scale, limits)
