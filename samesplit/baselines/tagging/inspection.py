@@ -32,8 +32,8 @@ def top_features(model: "LinearTagger", n: int) -> "pd.DataFrame":
     for state, column in zip(model.codec_.states_, model.weights_.T, strict=True):
         weights = column.copy()
         least = np.partition(weights, -n)[-n] if n < len(weights) else 0
-        best = np.flatnonzero((weights >= least) & (weights > 0))
-        best = best[np.argsort(-weights[best], kind="stable")][:n]
+        large = np.flatnonzero((weights >= least) & (weights > 0))
+        best = large[np.argsort(-weights[large], kind="stable")][:n].tolist()
         rows += [(state, model.features_.describe(f)[0], float(weights[f])) for f in best]
     return pd.DataFrame(rows, columns=["tag", "feature", "weight"])
 
