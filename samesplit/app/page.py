@@ -31,12 +31,13 @@ def ask_for_input(task: str) -> list[str]:
 
 def show_outputs(predictors: dict[str, Predictor], texts: list[str]) -> None:
     given = tuple(texts) if len(texts) > 1 else texts[0]
+    tints: dict[str, str] = {}
     for place, (name, predictor) in enumerate(predictors.items()):
         if place % N_COLUMNS == 0:
             columns = st.columns(min(N_COLUMNS, len(predictors)))
         with columns[place % N_COLUMNS].container(border=True):
             try:
-                st.html(prediction_card(name, **predictor.describe(given)))
+                st.html(prediction_card(name, tints, **predictor.describe(given)))
             except ValueError as error:
                 st.html(f"<b>{escape(name)}</b><p>{escape(str(error))}</p>")
 

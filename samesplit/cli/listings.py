@@ -47,7 +47,7 @@ def datasets(
             for name, numbers in corpus.statistics().items()
             if numbers["examples"]
         ]
-        _print(rows, [name for name in rows[0] if name != "counts"], as_json)
+        _print(rows, [name for name, v in rows[0].items() if not isinstance(v, dict)], as_json)
 
 
 def models(as_json: options.AsJson = False) -> None:

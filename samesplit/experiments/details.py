@@ -12,6 +12,7 @@ from samesplit.tasks.classification import label_name
 
 MAX_EXAMPLES = 300
 MAX_CHARACTERS = 1200
+MARGIN = 80  # characters kept on each side of a cut
 MAX_CONFUSIONS = 15
 MAX_LEAKS = 10
 N_FEATURES = 8
@@ -119,12 +120,12 @@ def _leading_fields(task: Task, x: Any) -> str:
 
 def _around_marks(pieces: list[tuple[str, str | None]]) -> list[tuple[str, str | None]]:
     """The pieces with long unmarked stretches cut out, up to `MAX_CHARACTERS` in all."""
-    kept, room, margin = [], MAX_CHARACTERS, MAX_CHARACTERS // 8
+    kept, room = [], MAX_CHARACTERS
     for text, label in pieces:
         if room <= 0:
             return [*kept, ("…", None)]
-        if len(text) > 3 * margin:
-            text = f"{text[:margin]} … {text[-margin:]}"
+        if len(text) > 3 * MARGIN:
+            text = f"{text[:MARGIN]} … {text[-MARGIN:]}"
         kept.append((text, label))
         room -= len(text) + len(label or "")
     return kept

@@ -15,7 +15,7 @@ import joblib
 
 from samesplit import __version__
 
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "nltk", "torch", "transformers", "peft")
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "nltk", "torch", "transformers")
 
 
 @functools.cache

@@ -16,6 +16,7 @@ _BAR = Markup(
 
 def prediction_card(
     name: str,
+    tints: dict[str, str],
     answer: str,
     pieces: Sequence[Piece],
     candidates: Sequence[tuple[str, float]],
@@ -25,7 +26,7 @@ def prediction_card(
     parts = [Markup('<div style="opacity:.65;font-size:.9em">{}</div>').format(name)]
     if candidates or not pieces:
         parts.append(Markup('<p style="font-size:1.2em"><b>{}</b></p>').format(answer or "(none)"))
-    if text := highlighted(pieces) or Markup(reasons or ""):
+    if text := highlighted(pieces, tints) or Markup(reasons or ""):
         parts.append(Markup('<p dir="auto" style="line-height:1.9">{}</p>').format(text))
     parts += [_BAR.format(name=candidate, share=share) for candidate, share in candidates]
     return str(Markup("").join(parts))

@@ -3,7 +3,6 @@
 import functools
 import io
 import warnings
-import zlib
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -23,14 +22,17 @@ _MARK_STYLE = "color:inherit;border-radius:4px;padding:1px 3px;margin:0 1px"
 _TINTS = ("0,114,178", "230,159,0", "0,158,115", "204,121,167", "213,94,0", "86,180,233")
 
 
-def highlighted(pieces: Sequence[Piece]) -> Markup:
-    """Text with its labelled pieces marked. The styles are inline, so it suits any page."""
+def highlighted(pieces: Sequence[Piece], tints: dict[str, str]) -> Markup:
+    """Text with its labelled pieces marked. The styles are inline, so it suits any page.
+
+    `tints` gathers each label's colour, so that one page keeps to the same ones.
+    """
 
     def shown(text: str, label: str | None) -> str:
         if label is None:
             return escape(text)
-        tint = _TINTS[zlib.adler32(ascii(label).encode()) % len(_TINTS)] if label else _TINTS[0]
-        box = f"background:rgba({tint},.25);{_MARK_STYLE}"
+        tint = tints.setdefault(label, _TINTS[len(tints) % len(_TINTS)])
+        box = f"background:rgba({tint},.3);{_MARK_STYLE}"
         tag = (
             f'<small style="opacity:.75;font-weight:600"> {escape(label)}</small>' if label else ""
         )
@@ -89,7 +91,7 @@ def _by_class(features: Sequence[Mapping[str, Any]]) -> list[tuple[Any, list[Any
 
 
 def render_page(summary: Summary, details: Mapping[str, Any]) -> str:
-    from samesplit.report.plots import plots_of
+    from samesplit.report.plots import contenders, plots_of
 
     return _template().render(
         summary=summary,
@@ -99,6 +101,8 @@ def render_page(summary: Summary, details: Mapping[str, Any]) -> str:
         notes=table.footnotes(summary),
         names=list(details["per_class"]),
         classes=_class_table(details["per_class"]),
+        tints={},
+        plotted=[row["name"] for row in contenders(summary["models"])],
         max_classes=MAX_CLASSES,
         features={name: _by_class(rows) for name, rows in details["features"].items()},
         plots={kind: _svg(draw()) for kind, draw in plots_of(summary, details).items()},

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -58,16 +58,20 @@ def _log_x(axes: Axes, show: Callable[[float], str]) -> None:
 
 def _legend(axes: Axes, lines: list[Any], names: Sequence[str]) -> None:
     labels = [_literal(name) for name in names]
-    options = {"frameon": False, "fontsize": 8, "labelcolor": INK, "ncols": min(len(names), 3)}
-    axes.figure.legend(lines, labels, loc="outside upper center", **options)
+    n_columns = max(1, 72 // (6 + max(map(len, labels))))
+    look = {"frameon": False, "fontsize": 8, "labelcolor": INK, "columnspacing": 1}
+    axes.figure.legend(
+        lines, labels, loc="outside upper center", ncols=n_columns, handletextpad=0.3, **look
+    )
 
 
-def _styles() -> Any:
-    pairs = zip(itertools.cycle(COLOURS), itertools.cycle(MARKERS))
-    return ({"color": colour, "marker": marker, "markersize": 5} for colour, marker in pairs)
+def _styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """A colour and a marker for each name. Given the table's names, all plots agree."""
+    looks = zip(names, itertools.cycle(COLOURS), itertools.cycle(MARKERS))
+    return {name: {"color": colour, "marker": marker} for name, colour, marker in looks}
 
 
-def _contenders(rows: Sequence[Row]) -> list[Row]:
+def contenders(rows: Sequence[Row]) -> list[Row]:
     """The rows without a far weaker baseline, which would squeeze the rest into one spot."""
     ranked = sorted((row for row in rows if not row["error"]), key=lambda row: -row["score"])
     scores = [row["score"] for row in ranked]
@@ -78,7 +82,7 @@ def _contenders(rows: Sequence[Row]) -> list[Row]:
 
 def plot_differences(summary: Summary) -> Figure:
     """Each model's difference from the reference, with its interval. Grey is not significant."""
-    rows, metric = _contenders(summary["models"]), wording.metric_name(summary["metric"])
+    rows, metric = contenders(summary["models"]), wording.metric_name(summary["metric"])
     label = f"Points of {metric} above {summary['reference']}"
     figure, axes = _new_axes(label, "", height=0.9 + 0.36 * len(rows))
     axes.axvline(0, color=INK, linewidth=0.8)
@@ -96,36 +100,40 @@ def plot_differences(summary: Summary) -> Figure:
 def _draw_front(axes: Axes, costs: Sequence[float], scores: Sequence[float]) -> None:
     marks = on_front(costs, scores)
     front = sorted(itertools.compress(zip(costs, scores, strict=True), marks))
-    axes.step(*zip(*front, strict=True), where="post", color=GREY, linestyle="--", linewidth=1)
+    rings = {"marker": "o", "markersize": 15, "markerfacecolor": "none"}
+    axes.step(*zip(*front, strict=True), "--", where="post", color=GREY, linewidth=1, **rings)
 
 
 def plot_cost(summary: Summary, cost: str) -> Figure:
-    """Score against a cost. The dashed line joins the models that no other beats in both."""
-    rows = [row for row in _contenders(summary["models"]) if row[cost]]
+    """Score against a cost. Rings mark the front: the models that no other beats in both."""
+    rows = [row for row in contenders(summary["models"]) if row[cost]]
     label, show = COSTS[cost]
     figure, axes = _new_axes(label, wording.metric_name(summary["metric"]))
-    costs, scores = [row[cost] for row in rows], [100 * row["score"] for row in rows]
-    if rows:
-        _draw_front(axes, costs, scores)
-        points = zip(costs, scores, _styles(), strict=False)
-        lines = [
-            axes.plot(x, y, **style | {"markersize": 8, "ls": ""})[0] for x, y, style in points
-        ]
-        axes.set_xlim(min(costs) / 1.8, max(costs) * 1.8)
-        axes.margins(y=0.15)
-        _log_x(axes, show)
-        _legend(axes, lines, [row["name"] for row in rows])
+    if not rows:
+        return figure
+    costs, lines = [row[cost] for row in rows], []
+    styles = _styles(row["name"] for row in summary["models"])
+    _draw_front(axes, costs, [100 * row["score"] for row in rows])
+    for row in rows:
+        style = styles[row["name"]]
+        if row["low"] is not None:
+            axes.vlines(row[cost], 100 * row["low"], 100 * row["high"], style["color"], alpha=0.3)
+        lines += axes.plot(row[cost], 100 * row["score"], linestyle="", markersize=7, **style)
+    axes.set_xlim(min(costs) / 1.8, max(costs) * 1.8)
+    axes.margins(y=0.1)
+    _log_x(axes, show)
+    _legend(axes, lines, [row["name"] for row in rows])
     return figure
 
 
-def plot_training(histories: Mapping[str, Sequence[Row]]) -> Figure:
+def plot_training(summary: Summary, histories: Mapping[str, Sequence[Row]]) -> Figure:
     """Each neural model's validation score, epoch by epoch."""
     figure, axes = _new_axes("Epoch", "Validation score")
-    lines = []
-    for history, style in zip(histories.values(), _styles(), strict=False):
+    lines, styles = [], _styles(row["name"] for row in summary["models"])
+    for name, history in histories.items():
         scored = [row for row in history if row.get("val_score") is not None]
         epochs, scores = [r["epoch"] for r in scored], [100 * r["val_score"] for r in scored]
-        lines += axes.plot(epochs, scores, **style)
+        lines += axes.plot(epochs, scores, markersize=4, **styles[name])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     _legend(axes, lines, list(histories))
     return figure
@@ -134,15 +142,15 @@ def plot_training(histories: Mapping[str, Sequence[Row]]) -> Figure:
 def plot_learning_curve(points: Sequence[Row], metric: str) -> Figure:
     """Score against training size, with 95% bands."""
     figure, axes = _new_axes("Training examples", wording.metric_name(metric))
-    lines, names = [], list(dict.fromkeys(point["name"] for point in points))
-    for name, style in zip(names, _styles(), strict=False):
+    lines, styles = [], _styles(dict.fromkeys(point["name"] for point in points))
+    for name, style in styles.items():
         own = [point for point in points if point["name"] == name and not point["error"]]
         sizes = [point["size"] for point in own]
         score, low, high = ([100 * point[key] for point in own] for key in ("score", "low", "high"))
         axes.fill_between(sizes, low, high, color=style["color"], alpha=0.13, linewidth=0)
-        lines += axes.plot(sizes, score, **style)
+        lines += axes.plot(sizes, score, markersize=5, **style)
     _log_x(axes, lambda size: f"{size:,.0f}")
-    _legend(axes, lines, names)
+    _legend(axes, lines, list(styles))
     return figure
 
 
@@ -163,7 +171,7 @@ def plots_of(summary: Summary, curves: Mapping[str, Any]) -> dict[str, Callable[
     plots: dict[str, Callable[[], Figure]] = {"differences": lambda: plot_differences(summary)}
     plots |= {cost: functools.partial(plot_cost, summary, cost) for cost in COSTS}
     if curves["history"]:
-        plots["training"] = lambda: plot_training(curves["history"])
+        plots["training"] = lambda: plot_training(summary, curves["history"])
     if points := curves["learning_curve"]:
         plots["learning_curve"] = lambda: plot_learning_curve(points, summary["metric"])
     return plots

@@ -31,7 +31,7 @@ def seconds(value: float | None) -> str:
     if value is None:
         return ""
     if value < 1:
-        return f"{1000 * value:.0f} ms" if value >= 0.001 else "<1 ms"
+        return f"{1000 * value:.0f} ms" if value >= 0.001 else f"{1000 * value:.1g} ms"
     return f"{value:.1f} s" if value < 120 else f"{value / 60:.1f} min"
 
 
@@ -82,7 +82,8 @@ def cost(row: Row, reference: Row) -> str:
         ("predict_seconds", "takes {} times as long to predict", "predicts {} times as fast"),
         ("size_bytes", "is {} times as large", "is {} times smaller"),
     ):
-        if row[column] and reference[column]:
+        # Times under a tenth of a second are mostly noise, and no reason to choose a model.
+        if row[column] and reference[column] and max(row[column], reference[column]) >= 0.1:
             ratio = row[column] / reference[column]
             if (factor := max(ratio, 1 / ratio)) >= 2:
                 clauses.append((more if ratio > 1 else less).format(f"{factor:,.0f}"))

@@ -120,7 +120,7 @@ class Task(ABC):
         return y
 
     def highlight(self, x: Any, y_one: Any, label_names: LabelNames = None) -> list[Piece]:
-        """The example cut into pieces, for a y that marks parts of it; otherwise empty."""
+        """The last input field cut into pieces, for a y that marks parts of it; else empty."""
         return []
 
     def statistics(self, X: list[Any], y: Any, label_names: LabelNames = None) -> dict[str, Any]:

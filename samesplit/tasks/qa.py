@@ -232,11 +232,11 @@ class QuestionAnswering(Task):
         return " | ".join(texts) or NO_ANSWER
 
     def highlight(self, x: Pair, y_one: Any, label_names: LabelNames = None) -> list[Piece]:
-        text, span = self.text_of(x), character_span(y_one, x[1])
+        text, span = x[1], character_span(y_one, x[1])
         if span is None:
-            return [(text, None)]
-        start, end = (len(text) - len(x[1]) + offset for offset in span)
-        pieces = [(text[:start], None), (text[start:end], "answer"), (text[end:], None)]
+            return []
+        start, end = span
+        pieces = [(text[:start], None), (text[start:end], ""), (text[end:], None)]
         return [piece for piece in pieces if piece[0]]
 
     def statistics(self, X: list[Pair], y: Any, label_names: LabelNames = None) -> dict[str, Any]:

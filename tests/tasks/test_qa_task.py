@@ -138,8 +138,8 @@ def test_an_answer_without_a_start_is_found_as_a_whole_word_first():
 def test_highlighted_pieces_join_back(question, before, answer, after):
     x = (question, before + answer + after)
     pieces = QA.highlight(x, [Answer(answer, len(before))])
-    assert "".join(text for text, _ in pieces) == QA.text_of(x)
-    assert [text for text, label in pieces if label] == [answer.strip()]
+    assert "".join(text for text, _ in pieces) == x[1]
+    assert [text for text, label in pieces if label is not None] == [answer.strip()]
 
 
 def test_questions_on_one_context_form_a_group():
