@@ -26,7 +26,9 @@ def prediction_card(
     parts = [Markup('<div style="opacity:.65;font-size:.9em">{}</div>').format(name)]
     if candidates or not pieces:
         parts.append(Markup('<p style="font-size:1.2em"><b>{}</b></p>').format(answer or "(none)"))
-    if text := highlighted(pieces, tints) or Markup(reasons or ""):
-        parts.append(Markup('<p dir="auto" style="line-height:1.9">{}</p>').format(text))
     parts += [_BAR.format(name=candidate, share=share) for candidate, share in candidates]
+    if text := highlighted(pieces, tints) or Markup(reasons or ""):
+        parts.append(
+            Markup('<p dir="auto" style="line-height:1.9;margin:.6em 0 0">{}</p>').format(text)
+        )
     return str(Markup("").join(parts))
