@@ -27,7 +27,7 @@ class Storable(BaseEstimator):
         Kernels check no bounds, so a class that hands its state to one extends this method and
         checks shapes, dtypes and index ranges with `check_state`.
         """
-        vars(self).update(state)
+        self.__dict__.update(state)
 
 
 def check_state(holds: object, what: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from samesplit.experiments.audit import Leakage
 from samesplit.experiments.standings import Standings
 from samesplit.storable import Storable
-from samesplit.tasks.base import Task
+from samesplit.tasks.base import Piece, Task
 from samesplit.tasks.classification import label_name
 
 MAX_EXAMPLES = 300
@@ -118,9 +118,9 @@ def _leading_fields(task: Task, x: Any) -> str:
     return " ".join(x[: len(task.input_fields) - 1])
 
 
-def _around_marks(pieces: list[tuple[str, str | None]]) -> list[tuple[str, str | None]]:
+def _around_marks(pieces: list[Piece]) -> list[Piece]:
     """The pieces with long unmarked stretches cut out, up to `MAX_CHARACTERS` in all."""
-    kept, room = [], MAX_CHARACTERS
+    kept, room = list[Piece](), MAX_CHARACTERS
     for text, label in pieces:
         if room <= 0:
             return [*kept, ("…", None)]

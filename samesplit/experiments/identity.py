@@ -88,7 +88,7 @@ def _own_globals(function: types.FunctionType) -> dict[str, Any]:
     """The global values that a user's function reads, such as a list of stop words."""
     if _library_version(function):
         return {}
-    codes, names = [function.__code__], set()
+    codes, names = [function.__code__], set[str]()
     for code in codes:
         names.update(code.co_names)
         codes.extend(inner for inner in code.co_consts if isinstance(inner, types.CodeType))

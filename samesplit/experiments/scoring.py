@@ -33,7 +33,9 @@ class Scorer:
         train = self._train if train is None else train
         options = self.task.scoring_options(train.X, train.y, split.X, self.label_names)
         options |= self.rules
-        classes = set().union(*(self.task.classes(y, **options) for y in (split.y, *predictions)))
+        classes: set[Any] = set().union(
+            *(self.task.classes(y, **options) for y in (split.y, *predictions))
+        )
         return [self.task.count(split.y, y, sorted(classes), **options) for y in predictions]
 
     def scores(self, split: Split, predictions: Sequence[Any]) -> list[float]:

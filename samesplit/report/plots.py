@@ -100,7 +100,7 @@ def plot_differences(summary: Summary) -> Figure:
 def _draw_front(axes: Axes, costs: Sequence[float], scores: Sequence[float]) -> None:
     marks = on_front(costs, scores)
     front = sorted(itertools.compress(zip(costs, scores, strict=True), marks))
-    rings = {"marker": "o", "markersize": 15, "markerfacecolor": "none"}
+    rings: dict[str, Any] = {"marker": "o", "markersize": 15, "markerfacecolor": "none"}
     axes.step(*zip(*front, strict=True), "--", where="post", color=GREY, linewidth=1, **rings)
 
 
