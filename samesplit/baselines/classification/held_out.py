@@ -10,16 +10,16 @@ from samesplit.baselines.classification.examples import Examples
 
 Array = NDArray[Any]
 
-# About this many examples are held out: in all five folds of a small set, or one of a large set.
-ENOUGH = 1000
-MIN_FOLDS, MAX_FOLDS = 5, 10
+# Between these many examples are held out: in all folds of a small set, or one of a large set.
+ENOUGH, PLENTY = 1000, 10_000
+MIN_FOLDS, USUAL_FOLDS = 5, 10
 
 
 def choose_folds(strata: Array, rng: np.random.Generator) -> list[Array]:
     """Sets of rows to leave out in turn. A stratum's only row is never left out."""
     rows = rng.permutation(np.flatnonzero(np.bincount(strata)[strata] > 1))
     rows = rows[np.argsort(strata[rows], kind="stable")]
-    n_folds = int(np.clip(len(rows) // ENOUGH, MIN_FOLDS, MAX_FOLDS))
+    n_folds = max(MIN_FOLDS, min(len(rows) // ENOUGH, USUAL_FOLDS), len(rows) // PLENTY)
     n_needed = max(1, round(n_folds * ENOUGH / max(len(rows), 1)))
     return [rows[fold::n_folds] for fold in range(min(n_needed, n_folds, len(rows)))]
 

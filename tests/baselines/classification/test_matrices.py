@@ -85,6 +85,18 @@ def test_confidence_matches_accuracy_on_new_data(kind, n_rows, n_classes):
         assert confidence[part].mean() == pytest.approx(right[part].mean(), abs=0.08)
 
 
+@pytest.mark.parametrize(
+    ("n_rows", "n_folds", "n_held"),
+    [(3, 2, 2), (501, 5, 500), (20_001, 1, 2000), (300_001, 1, 10_000)],
+)
+def test_how_many_rows_are_held_out(n_rows, n_folds, n_held):
+    strata = np.minimum(np.arange(n_rows), 1)
+    folds = held_out.choose_folds(strata, np.random.default_rng(0))
+    held = set(np.concatenate(folds))
+    assert (len(folds), len(held)) == (n_folds, n_held)
+    assert 0 not in held  # the only row of its class
+
+
 def test_held_out_rows_lose_the_features_that_only_they_have():
     X = sparse.csr_array(np.array([[1, 0, 1, 0], [3, 4, 3, 4]], dtype=np.float32))
     rest = Examples(X, np.array([[0], [1]]), np.array([1.0, 0.0]), False)
