@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 import samesplit as ss
 from benchmarks.common import data_folder, print_table, run_parts, timed
@@ -57,7 +58,8 @@ def warmed_up(family, names, sample):
 def measure(corpus, name, model):
     """One row of a table. A neural model picks its epoch on validation data, never on the test."""
     train, val, test, task = corpus.train, corpus.val, corpus.test, get_task(corpus.task)
-    validation = {"X_val": val.X, "y_val": val.y} if val and hasattr(model, "epochs") else {}
+    validates = val and has_fit_parameter(model, "X_val")
+    validation = {"X_val": val.X, "y_val": val.y} if validates else {}
     fit_seconds, _ = timed(lambda: model.fit(train.X, train.y, **validation))
     predict_seconds, predicted = timed(lambda: model.predict(test.X))
     metric = "accuracy" if corpus.task == "classification" else task.default_metric(train.y)
