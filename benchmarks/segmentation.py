@@ -82,7 +82,9 @@ def imported() -> None:
     rows = []
     for name, published in PUBLISHED.values():
         model, test = published_model(name), best(thai_only="exclusive" in name).test
-        pieces = model.predict(test.X)
+        as_icu = word_f1(test, model.predict(test.X))
+        # The published scores mend contradictory tags, and allow cuts inside a cluster.
+        pieces = model.set_params(repair_tags=True, keep_clusters=False).predict(test.X)
         with tempfile.TemporaryDirectory() as folder:
             model.to_icu(path := Path(folder) / "weights.json")
             again = type(model).from_icu(path).predict(test.X[::10])
@@ -91,7 +93,8 @@ def imported() -> None:
                 "model": name,
                 "parameters": model.n_parameters_,
                 "published F1": published,
-                "word F1": word_f1(test, pieces),
+                "word F1, decoded as published": word_f1(test, pieces),
+                "word F1, default": as_icu,
                 "same after export": list(again) == list(pieces[::10]),
             }
         )

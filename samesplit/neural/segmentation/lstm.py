@@ -22,7 +22,8 @@ from samesplit.neural.batching import pad
 from samesplit.neural.devices import Batch
 from samesplit.neural.estimator import NeuralEstimator
 from samesplit.neural.segmentation import icu, units
-from samesplit.neural.segmentation.network import BEGIN, SINGLE, BIESNetwork
+from samesplit.neural.segmentation.network import BIESNetwork
+from samesplit.neural.segmentation.tags import word_starts
 from samesplit.neural.segmentation.windows import Units, Window
 from samesplit.parameters import check_count
 from samesplit.tasks.estimator import SearchSpace
@@ -38,7 +39,7 @@ class Size(NamedTuple):
 SIZES = {"small": Size(350, 8, 12), "medium": Size(350, 16, 23), "large": Size(500, 29, 47)}
 # A preset's vocabulary grows until it covers this share of the text, as Chinese needs it to.
 MIN_COVERAGE = 0.97
-_EXPORTED_PARAMETERS = ("keep_whole", "keep_clusters", "use_rules")
+_EXPORTED_PARAMETERS = ("keep_whole", "keep_clusters", "use_rules", "repair_tags")
 
 
 @dataclass(eq=False, repr=False)
@@ -64,6 +65,9 @@ class LSTMSegmenter(NeuralEstimator, Segmenter):
         Train on randomly chosen texts that make up this many characters.
     keep_whole, keep_clusters, use_rules
         As in `LinearSegmenter`.
+    repair_tags : bool
+        Mend tags that contradict each other, as Unicode did for its published scores. ICU does
+        not: it cuts before every B and S.
     epochs, batch_size, learning_rate, patience : optional
         None chooses by the amount of text.
     validation_fraction, device, random_state, verbose
@@ -94,6 +98,7 @@ class LSTMSegmenter(NeuralEstimator, Segmenter):
     keep_whole: Sequence[str] | None = None
     keep_clusters: bool = True
     use_rules: bool = True
+    repair_tags: bool = False
     epochs: int | None = None
     batch_size: int | None = None
     learning_rate: float | None = None
@@ -111,9 +116,9 @@ class LSTMSegmenter(NeuralEstimator, Segmenter):
         """A fitted segmenter from a `weights.json`.
 
         `dic`, from unit to row, replaces the file's. `params` are those that act when predicting:
-        `keep_whole`, `keep_clusters`, `use_rules` and `device`. A file that `to_icu` did not write
-        gets the rules only if it reads code points, since ICU's models of that kind have never
-        seen a space or a digit.
+        `keep_whole`, `keep_clusters`, `use_rules`, `repair_tags` and `device`. A file that
+        `to_icu` did not write gets the rules only if it reads code points, since ICU's models of
+        that kind have never seen a space or a digit.
         """
         file = icu.read_weights(path, dic)
         (n_rows, width), hidden = file.matrices[0].shape, len(file.matrices[2])
@@ -139,7 +144,8 @@ class LSTMSegmenter(NeuralEstimator, Segmenter):
         """Write a `weights.json`. Its `name` must say what the units are, as the default does."""
         check_is_fitted(self)
         matrices = [matrix.cpu().numpy() for matrix in icu.matrices_of(self.network_)]
-        values = (self._words_to_keep() or None, bool(self.keep_clusters), bool(self.use_rules))
+        switches = (self.keep_clusters, self.use_rules, self.repair_tags)
+        values = (self._words_to_keep() or None, *map(bool, switches))
         settings = dict(zip(_EXPORTED_PARAMETERS, values, strict=True), rules=self.rules_.tolist())
         file = icu.WeightsFile(self.embedding, self.vocabulary_, matrices, settings)
         icu.write_weights(path, file, name)
@@ -221,7 +227,6 @@ class LSTMSegmenter(NeuralEstimator, Segmenter):
         return self.network_(batch["rows"], batch["sizes"]).argmax(dim=-1).cpu().numpy()
 
     def _cuts(self, stream: Stream, gaps: Classes) -> Flags:
-        """As ICU does: take each unit's best tag, and cut before B and S."""
         text = Units(stream, self.embedding, self.vocabulary_)
         spans = list(text.prediction_spans())
         outputs = self._run([text.window(first, stop) for first, _, stop in spans], self._best_tags)
@@ -229,5 +234,6 @@ class LSTMSegmenter(NeuralEstimator, Segmenter):
         for (first, used, stop), output in zip(spans, outputs, strict=True):
             tags[used:stop] = output[used - first : stop - first]
         cuts = np.zeros(len(gaps), dtype=bool)
-        cuts[text.gaps[:-1]] = (tags == BEGIN) | (tags == SINGLE)
+        cuts[stream.edges] = True
+        cuts[text.gaps[:-1]] = word_starts(tags, cuts[text.gaps[:-1]], bool(self.repair_tags))
         return np.where(gaps == OPEN, cuts, gaps == CUT)

@@ -5,9 +5,6 @@ from torch import nn
 
 from samesplit.neural.heads import PaddedLSTM
 
-# A unit begins a word, is inside one, ends one, or is a single word by itself.
-BEGIN, INSIDE, END, SINGLE = range(4)
-
 
 class BIESNetwork(nn.Module):
     def __init__(self, n_rows: int, embedding_width: int, hidden_width: int, dropout: float):

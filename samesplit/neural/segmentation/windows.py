@@ -8,16 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesplit.baselines.segmentation.stream import Flags, Stream
-from samesplit.neural.segmentation.network import BEGIN, END, INSIDE, SINGLE
+from samesplit.neural.segmentation.tags import tags_of
 from samesplit.neural.segmentation.units import VARIANTS, embedding_rows, unit_starts
 
 Integers = NDArray[np.int64]
 
 # To bound memory, a longer text is predicted in parts, each with this much context on both sides.
 PREDICTION_UNITS, CONTEXT_UNITS = 4096, 128
-
-# By whether there is a cut before the unit, and one after it.
-_TAGS = np.array([[INSIDE, END], [BEGIN, SINGLE]])
 
 
 class Window(NamedTuple):
@@ -48,8 +45,8 @@ class Units:
 
     def for_training(self, gold: Flags, length: int) -> list[Window]:
         """Windows of at most `length` units, which end with a word unless it fills them."""
-        is_cut = gold[self.gaps].astype(np.intp)
-        tags = _TAGS[is_cut[:-1], is_cut[1:]]
+        is_cut = gold[self.gaps]
+        tags = tags_of(is_cut)
         last_cut = np.maximum.accumulate(np.arange(len(is_cut)) * is_cut)
         windows = []
         for first, end in self._texts:

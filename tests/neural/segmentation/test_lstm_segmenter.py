@@ -8,6 +8,7 @@ from benchmarks.segmentation_icu import expected_outputs, published_model
 from samesplit.baselines.segmentation.stream import Stream
 from samesplit.neural import LSTMSegmenter
 from samesplit.neural.segmentation import units
+from samesplit.neural.segmentation.tags import word_starts
 from samesplit.neural.segmentation.windows import Units
 from samesplit.tasks.segmentation import boundary_mask
 
@@ -74,6 +75,21 @@ def test_training_windows_end_with_words_and_lose_nothing():
     windows = text.for_training(boundary_mask(gold), 4)
     tags = ["".join("BIES"[tag] for tag in window.tags) for window in windows]
     assert tags == ["BES", "BE", "BIII", "IE", "S"]
+
+
+@pytest.mark.parametrize(
+    ("tags", "as_icu", "repaired"),
+    [
+        ("BESBIE", "101100", "101100"),
+        ("BBE", "110", "100"),
+        ("BEIE", "1000", "1010"),
+        ("IISE", "1010", "1011"),
+    ],
+)
+def test_contradictory_tags(tags, as_icu, repaired):
+    ids, starts_text = np.array(list(map("BIES".index, tags))), np.arange(len(tags)) == 0
+    for repair, expected in ((False, as_icu), (True, repaired)):
+        assert word_starts(ids, starts_text, repair).tolist() == [c == "1" for c in expected]
 
 
 def test_max_characters_limits_the_training_text():
