@@ -63,12 +63,16 @@ def measure(corpus, name, model):
     fit_seconds, _ = timed(lambda: model.fit(train.X, train.y, **validation))
     predict_seconds, predicted = timed(lambda: model.predict(test.X))
     metric = "accuracy" if corpus.task == "classification" else task.default_metric(train.y)
+
+    def percent(gold, predictions):
+        return 100 * ss.evaluate(gold, predictions, task=corpus.task)[metric]
+
     return {
         "corpus": corpus.name,
         "model": name,
         "metric": metric,
-        "validation": 100 * model.score(val.X, val.y) if val else "",
-        "test": 100 * ss.evaluate(test.y, predicted, task=corpus.task)[metric],
+        "validation": percent(val.y, model.predict(val.X)) if val else "",
+        "test": percent(test.y, predicted),
         "fit s": fit_seconds,
         "predict s": predict_seconds,
         "epochs": len(getattr(model, "history_", [])) or "",
