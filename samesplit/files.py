@@ -9,6 +9,9 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
+# In an output folder, this file lists what samesplit wrote there.
+OUTPUT_LIST = ".samesplit-output"
+
 
 def check_writable(path: PathLike) -> Path:
     """The file that writing to `path` would replace, or an error if there can be none."""

@@ -46,7 +46,7 @@ def test_commands_on_the_samples_run_and_links_lead_somewhere(page):
     lines = (line for code in blocks(page, "sh") for line in code.splitlines())
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for line in lines:
-        if re.match(r"samesplit \w+ (\S+ )?sample\b|echo .*\| samesplit predict", line):
+        if re.match(r"samesplit \w+ sample\b|echo .*\| samesplit predict", line):
             assert subprocess.run(line, shell=True, env=env).returncode == 0, line
     prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", prose):

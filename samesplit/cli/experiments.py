@@ -39,6 +39,8 @@ def compare(
 ) -> None:
     """Fit several models on one split, and print the table and a verdict."""
     if cv:
+        if "test" in loading:
+            raise ValueError("--cv folds the training data and reads no test file. Drop one flag.")
         loading.setdefault("test_fraction", 0)
     corpus = ss.datasets.load(data, random_state=seed, **loading)
     names = [name.strip() for name in models.split(",")] if models else None

@@ -25,10 +25,13 @@ def train(
     """Fit one model on a corpus's training data, or on all of a single file, and save it."""
     from samesplit.experiments.jobs import fit_on
     from samesplit.files import check_writable
+    from samesplit.storage.container import is_model_file
 
     check_writable(out)
-    if out.exists() and Path(data).exists() and out.samefile(data):
-        raise ValueError(f"--out would replace the training data, {data}. Choose another file.")
+    if out.is_file() and out.stat().st_size and not is_model_file(out):
+        raise FileExistsError(
+            f"{out} exists and is not a model, so it stays. Choose another --out."
+        )
     corpus = ss.datasets.load(data, test_fraction=0, **loading)
     estimator = options.chosen_model(model, corpus.task, settings, encoder)
     for note in corpus.notes:
@@ -78,7 +81,11 @@ def score(
         print(json.dumps(result, indent=2))
         return
     scores = result["scores"]
-    print(f"{result['examples']:,} examples", result["rule"], sep="; " if result["rule"] else "")
+    print(
+        "; ".join(
+            filter(None, [f"{result['examples']:,} examples, {result['split']}", result["rule"]])
+        )
+    )
     columns = {"metric": list(scores), "score": [wording.points(s) for s in scores.values()]}
     print(terminal.render(terminal.grid(columns)))
 

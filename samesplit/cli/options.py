@@ -21,7 +21,7 @@ Settings = Annotated[
 ]
 Encoder = Annotated[str | None, Option(help="The Hub name or folder of the transformers' encoder.")]
 Metric = Annotated[str | None, Option(help="Such as accuracy or macro_f1. By default the task's.")]
-Seed = Annotated[int, Option(help="Seeds the splits, the resampling and the search.")]
+Seed = Annotated[int, Option(min=0, help="Seeds the splits, the resampling and the search.")]
 Jobs = Annotated[int | None, Option(help="How many fits to run at once; -1 is one per core.")]
 Backend = Annotated[str, Option(help="local, or ray for the cluster that RAY_ADDRESS names.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

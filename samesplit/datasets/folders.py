@@ -10,6 +10,7 @@ from samesplit.datasets.examples import Examples, Parts, counted, join
 from samesplit.datasets.files import DataFile, format_suffix, read_document
 from samesplit.datasets.formats.detection import SUFFIXES, read_file, settle_task, sniff
 from samesplit.datasets.options import Request
+from samesplit.files import OUTPUT_LIST
 
 SPLIT_NAMES = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -41,7 +42,8 @@ def _files_under(folder: Path) -> list[str]:
     """Paths as strings, which are many times quicker to make than `Path` objects."""
     found = []
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if not _SYSTEM_FILE.match(entry.name):
+        holds_results = entry.is_dir() and os.path.exists(os.path.join(entry.path, OUTPUT_LIST))
+        if not (_SYSTEM_FILE.match(entry.name) or holds_results):
             found += _files_under(Path(entry.path)) if entry.is_dir() else [entry.path]
     return found
 

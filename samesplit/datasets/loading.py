@@ -150,7 +150,7 @@ def load(
     with _collector_paused():
         parts = _read_source(source, name, root, request)
         request.task = parts["train"].task
-        if test is None and "test" not in parts and "val" in parts:
+        if test is None and val is None and "test" not in parts and "val" in parts:
             parts["test"] = parts.pop("val")
             request.note("There is no test split, so the validation split serves as one.")
         names = [name]

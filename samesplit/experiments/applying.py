@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_classifier
 
 from samesplit import datasets, registry
@@ -14,6 +15,7 @@ from samesplit.experiments.scoring import Scorer
 from samesplit.extras import unknown_name
 from samesplit.tasks import TASKS, get_task
 from samesplit.tasks.base import LabelNames, Task
+from samesplit.tasks.classification import label_name
 
 
 def default_model(task: Task) -> str:
@@ -43,9 +45,13 @@ class Predictor:
     model: Any
 
     @property
+    def _is_multilabel(self) -> bool:
+        return getattr(final_step(self.model), "multilabel_", False)
+
+    @property
     def task(self) -> Task:
         last = final_step(self.model)
-        if getattr(last, "multilabel_", False):
+        if self._is_multilabel:
             return get_task("multilabel")
         name = getattr(last, "task", "classification")
         if name not in TASKS or not hasattr(last, "predict"):
@@ -54,14 +60,17 @@ class Predictor:
 
     @property
     def label_names(self) -> LabelNames:
-        return getattr(self.model, "label_names_", None) or getattr(self.model, "label_names", None)
+        holders = (self.model, final_step(self.model))
+        names = (
+            getattr(h, name, None) for h in holders for name in ("label_names_", "label_names")
+        )
+        return next((list(found) for found in names if found is not None), None)
 
     def probabilities(self, X: list[Any]) -> list[dict[str, float]]:
         """For each example, the probability of each class."""
         if not is_classifier(self.model) or not hasattr(self.model, "predict_proba"):
             raise ValueError(f"{type(self.model).__name__} gives no probabilities of classes.")
-        name_of = get_task("classification").to_text
-        names = [name_of("", label, self.label_names) for label in self.model.classes_]
+        names = [str(label_name(label, self.label_names)) for label in self.model.classes_]
         return [dict(zip(names, row, strict=True)) for row in self.model.predict_proba(X).tolist()]
 
     def describe(self, given: Any, n_candidates: int = 3) -> dict[str, Any]:
@@ -84,13 +93,20 @@ class Predictor:
 
     def score(self, source: str, loading: dict[str, Any], rules: dict[str, Any]) -> dict[str, Any]:
         """Every metric on a corpus's test split or, if it has none, on all its examples."""
-        if getattr(final_step(self.model), "multilabel_", False) and Path(source).exists():
+        if self._is_multilabel and Path(source).exists():
+            if not self.label_names:
+                raise ValueError(
+                    "The model's labels have no names, so they cannot be matched with a file's. "
+                    "Fit it on a frame of 0 and 1 with named columns, or score it from Python."
+                )
             loading = {"label_names": self.label_names, **loading}  # the model's order of columns
         corpus = datasets.load(source, task=self.task.name, test_fraction=0, **loading)
         split = corpus.test if len(corpus.test) else corpus.train
         task, (_, predicted) = self.task, self.task.apply(self.model, split.X)
         predicted = task.as_written(predicted, self.label_names)
-        split = replace(split, y=task.as_written(split.y, corpus.label_names))
+        gold = self._in_own_spelling(task.as_written(split.y, corpus.label_names))
+        split = replace(split, y=gold)
+        corpus = replace(corpus, train=split, val=None, label_names=None)
         scorer = Scorer(corpus, None, rules)
         # What the model was trained on is not known here, so no word counts as seen or unseen.
         (counts,) = scorer.count(split, [predicted], train=split.take([]))
@@ -99,5 +115,34 @@ class Predictor:
             "metric": scorer.metric,
             "rule": counts.rule,
             "examples": len(split),
+            "split": "the test split" if len(corpus.test) else "all of the data",
             "scores": counts.scores(),
         }
+
+    def _in_own_spelling(self, gold: Any) -> Any:
+        """A file may hold a label as its name, its number, or a spreadsheet's TRUE."""
+        if self._is_multilabel or not hasattr(self.model, "classes_"):
+            return gold
+        labels = np.asarray(self.model.classes_).tolist()
+        names = [str(label_name(label, self.label_names)) for label in labels]
+        spellings: dict[str, str] = {}
+        for label, name in zip(labels, names, strict=True):
+            if not isinstance(label, str):
+                forms = (label, int(label), float(label), str(label).upper(), str(label).lower())
+                spellings |= dict.fromkeys(map(str, forms), name)
+        spellings |= dict(zip(names, names, strict=True))
+        found: set[str] = set()
+
+        def respell(y: Any) -> Any:
+            if not isinstance(y, str):
+                return [respell(item) for item in y]
+            found.add(y)
+            return spellings.get(y, y)
+
+        gold = respell(gold)
+        if not found & spellings.keys():
+            raise ValueError(
+                f"The data has labels such as {sorted(found)[:5]}, but the model knows only labels "
+                f"such as {names[:5]}. Is it the right model, and the right label column?"
+            )
+        return gold

@@ -15,6 +15,7 @@ from samesplit.experiments.runner import Runner
 from samesplit.experiments.scoring import Scorer
 from samesplit.experiments.study import Study
 from samesplit.files import PathLike
+from samesplit.parameters import check_count
 
 
 def compare(
@@ -74,8 +75,9 @@ def compare(
     >>> result.best
     'svm'
     """
-    if seeds < 1 or tune < 0:
-        raise ValueError(f"seeds must be at least 1 and tune at least 0, not {seeds} and {tune}.")
+    check_count("seeds", seeds)
+    check_count("tune", tune, least=0)
+    check_count("random_state", random_state, least=0)
     corpus = as_corpus(corpus)
     if cv is None:
         plan = single_split(corpus, validation_fraction, random_state)
@@ -83,5 +85,5 @@ def compare(
         plan = cross_validation(corpus, cv, validation_fraction, random_state)
     scorer = Scorer(plan.corpus, metric, rules)
     runner = Runner(plan.corpus, backend, n_jobs, out, progress)
-    study = Study(plan, scorer, runner, seeds, tune, random_state, reference)
+    study = Study(plan, scorer, runner, int(seeds), int(tune), int(random_state), reference)
     return Comparison(study, out).add(models)

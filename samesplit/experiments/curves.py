@@ -16,6 +16,7 @@ from samesplit.experiments.scoring import Scorer
 from samesplit.experiments.significance import Estimate
 from samesplit.extras import unknown_name
 from samesplit.files import PathLike
+from samesplit.parameters import check_count
 from samesplit.report import wording
 
 if TYPE_CHECKING:
@@ -123,8 +124,8 @@ def learning_curve(
     >>> curve.overtakes("svm", "majority")
     50
     """
-    if seeds < 1:
-        raise ValueError(f"seeds must be at least 1, not {seeds}.")
+    check_count("seeds", seeds)
+    check_count("random_state", random_state, least=0)
     corpus = single_split(as_corpus(corpus), validation_fraction, random_state).corpus
     scorer = Scorer(corpus, metric, rules)
     orders = [nested_order(scorer.task, corpus.train, [random_state, i]) for i in range(seeds)]

@@ -55,7 +55,9 @@ def _top_features(standings: Standings, name: str) -> list[dict[str, Any]]:
     model = standings.study.runner.kept_model(*standings.study.contestants[name].first_run)
     if not (isinstance(model, Storable) and hasattr(model, "top_features")):
         return []
-    return model.top_features(N_FEATURES).to_dict("records")
+    frame, names = model.top_features(N_FEATURES), standings.study.plan.corpus.label_names
+    frame[frame.columns[0]] = [label_name(label, names) for label in frame.iloc[:, 0]]
+    return frame.to_dict("records")
 
 
 def _leaks(standings: Standings, leakage: Leakage | None, seen: Any) -> list[dict[str, Any]]:

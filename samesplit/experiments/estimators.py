@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Any
 
 import cloudpickle
@@ -57,7 +58,7 @@ def fresh(estimator: Any, **params: Any) -> Any:
 def seeded_copies(estimator: Any, n_seeds: int, default_seed: int) -> list[Any]:
     """A copy per seed, counting up from the estimator's own; one copy if it takes no seed."""
     first_seeds = {
-        name: value if isinstance(value, int) else default_seed
+        name: int(value) if isinstance(value, Integral) else default_seed
         for name, value in parameters(estimator).items()
         if name.rpartition("__")[2] == "random_state"
     }

@@ -6,6 +6,7 @@ import inspect
 import os
 import pickle
 import secrets
+import sys
 import types
 from importlib import metadata
 from pathlib import Path
@@ -16,6 +17,18 @@ import joblib
 from samesplit import __version__
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "nltk", "torch", "transformers")
+
+# Objects that hold code, and where they keep it.
+_WRAPPERS: dict[type, tuple[str, ...]] = {
+    types.CodeType: ("co_code", "co_consts", "co_names"),
+    types.MethodType: ("__func__", "__self__"),
+    functools.partial: ("func", "args", "keywords"),
+    functools.cached_property: ("func",),
+    type(functools.cache(len)): ("__wrapped__",),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    property: ("fget",),
+}
 
 
 @functools.cache
@@ -33,17 +46,15 @@ def versions() -> dict[str, str]:
 
 
 def key_of(*values: Any) -> str:
-    described = [_describe(value, ()) for value in (versions(), *values)]
+    described = _describe([versions(), *values], seen={})
     return hashlib.sha256(ascii(described).encode()).hexdigest()[:24]
 
 
-def _describe(value: Any, parents: tuple[int, ...]) -> Any:
+def _describe(value: Any, seen: dict[int, Any]) -> Any:
     """Plain data that is the same in every process for the same value, code included."""
-    if id(value) in parents:
-        return "itself"
 
     def each(*items: Any) -> list[Any]:
-        return [_describe(item, (*parents, id(value))) for item in items]
+        return [_describe(item, seen) for item in items]
 
     if isinstance(value, str | os.PathLike):
         return str(value), _file_stamps(value)
@@ -52,23 +63,18 @@ def _describe(value: Any, parents: tuple[int, ...]) -> Any:
     if isinstance(value, list | tuple):
         return type(value).__name__, each(*value)
     if isinstance(value, set | frozenset):
-        return sorted(each(*value), key=ascii)
+        return each(*sorted(value, key=ascii))
     if isinstance(value, dict):
         return each(list(value), list(value.values()))
-    if isinstance(value, types.CodeType):
-        return each(value.co_code, value.co_consts, value.co_names)
-    if isinstance(value, types.FunctionType):
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        return each(value.__code__, value.__defaults__, cells, _own_globals(value))
-    if isinstance(value, functools.partial):
-        return each(value.func, value.args, value.keywords)
-    if isinstance(value, types.ModuleType):
-        return value.__name__
-    if isinstance(value, type):
-        # A user's class has no version, so its methods stand in for one.
-        version = _library_version(value)
-        methods = [] if version else [m for m in vars(value).values() if inspect.isfunction(m)]
-        return value.__qualname__, version, each(methods, value.__bases__)
+    if isinstance(value, types.FunctionType | types.ModuleType | type):
+        name = getattr(value, "__qualname__", value.__name__)
+        if id(value) in seen:  # code refers to itself
+            return name
+        seen[id(value)] = value
+        return name, _library_version(value), each(*_own_code(value))
+    for kind, attributes in _WRAPPERS.items():
+        if isinstance(value, kind):
+            return each(*(getattr(value, attribute) for attribute in attributes))
     if hasattr(value, "get_params") and not any(name.endswith("_") for name in vars(value)):
         return each(type(value), value.get_params(deep=False))
     try:
@@ -77,24 +83,39 @@ def _describe(value: Any, parents: tuple[int, ...]) -> Any:
         return secrets.token_hex()  # what cannot be recognised is never taken for finished
 
 
-def _library_version(value: Any) -> str | None:
-    package = (value.__module__ or "").partition(".")[0]
-    if package in ("builtins", "abc", "typing", "samesplit"):
+def _library_version(code: Any) -> str | None:
+    """The version of the installed library that this is from, or None if it is the user's own."""
+    name = code.__name__ if isinstance(code, types.ModuleType) else code.__module__ or ""
+    package = name.partition(".")[0]
+    if package == "samesplit" or package in sys.stdlib_module_names:
         return __version__
-    return package_version("scikit-learn" if package == "sklearn" else package)
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    if package == "__main__" or "-packages" not in file:
+        return None
+    return package_version(package) or str(os.stat(file).st_mtime_ns)
 
 
-def _own_globals(function: types.FunctionType) -> dict[str, Any]:
-    """The global values that a user's function reads, such as a list of stop words."""
-    if _library_version(function):
-        return {}
+def _own_code(code: Any) -> list[Any]:
+    """What decides how a function, class or module behaves, beyond its library's version."""
+    is_users = _library_version(code) is None
+    if isinstance(code, types.FunctionType):
+        cells = [cell.cell_contents for cell in code.__closure__ or ()]
+        read = _globals_read(code) if is_users else {}
+        return [code.__code__, code.__defaults__, code.__kwdefaults__, cells, read]
+    members = {
+        name: member
+        for name, member in (vars(code) if is_users else {}).items()
+        if inspect.isfunction(member) or not name.startswith(("__", "_abc_"))
+    }
+    return [members, getattr(code, "__bases__", ())]
+
+
+def _globals_read(function: types.FunctionType) -> dict[str, Any]:
     codes, names = [function.__code__], set[str]()
     for code in codes:
         names.update(code.co_names)
         codes.extend(inner for inner in code.co_consts if isinstance(inner, types.CodeType))
-    return {
-        name: function.__globals__[name] for name in sorted(names & function.__globals__.keys())
-    }
+    return {n: function.__globals__[n] for n in sorted(names & function.__globals__.keys())}
 
 
 def _file_stamps(name: str | os.PathLike[str]) -> list[tuple[str, int, int]]:

@@ -18,6 +18,13 @@ from samesplit.storage.encoding import Encoder
 from samesplit.tasks import get_task
 
 
+def _plain(y: Any) -> Any:
+    """Predictions with their records as dicts, which `Task.check_y` turns back."""
+    if isinstance(y, list):
+        return [_plain(item) for item in y]
+    return y._asdict() if hasattr(y, "_asdict") else y
+
+
 class JobStore:
     """The `jobs` folder of an output folder. It is a cache: deleting it loses only time."""
 
@@ -57,7 +64,8 @@ class JobStore:
             # A model that cannot be saved is fitted again if somebody asks for it.
             with contextlib.suppress(ValueError, TypeError):
                 storage.save(outcome.model, self.folder / f"{key}.samesplit")
-        self.write(key, vars(replace(outcome, model=None, on_epoch=None)))
+        predictions = {name: _plain(y) for name, y in outcome.predictions.items()}
+        self.write(key, vars(replace(outcome, predictions=predictions, model=None, on_epoch=None)))
         self.drop_checkpoint(key)
 
     def get(self, key: str) -> Outcome | None:

@@ -80,17 +80,39 @@ class Outcome:
     on_epoch: Any = None
 
 
+def _own_copy(values: Any) -> Any:
+    """A copy that a model may shuffle or edit without harming the next model."""
+    if isinstance(values, np.ndarray):
+        return values.copy()
+    return [value.copy() if isinstance(value, list) else value for value in values]
+
+
 def fit_on(estimator: Any, corpus: Corpus, train: Split, val: Split | None, **extras: Any) -> Any:
-    """Fit `estimator` itself, handing it the validation split and the extras that it takes."""
-    if val is not None:
-        extras |= {"X_val": val.X, "y_val": val.y}
-    taken = {k: v for k, v in extras.items() if v is not None and fit_takes(estimator, k)}
-    if corpus.label_names and parameters(estimator).get("label_names", ()) is None:
-        estimator.set_params(label_names=corpus.label_names)
-    estimator.fit(train.X, train.y, **taken)
+    """Fit `estimator` itself. Its last step gets the validation split and extras if it asks."""
+    last, X, y = final_step(estimator), _own_copy(train.X), _own_copy(train.y)
+    if val is not None and fit_takes(last, "X_val"):
+        extras |= {"X_val": _own_copy(val.X), "y_val": _own_copy(val.y)}
+    taken = {k: v for k, v in extras.items() if v is not None and fit_takes(last, k)}
+    if corpus.label_names and parameters(last).get("label_names", ()) is None:
+        last.set_params(label_names=corpus.label_names)
+    _fit_through(estimator, X, y, taken)
     if corpus.label_names:  # `save` keeps these, so that the CLI can print names for numbers
         estimator.label_names_ = [str(name) for name in corpus.label_names]
     return estimator
+
+
+def _fit_through(estimator: Any, X: Any, y: Any, keywords: dict[str, Any]) -> None:
+    """`Pipeline.fit` would not take the validation data through the earlier steps."""
+    if not (keywords and hasattr(estimator, "steps")):
+        estimator.fit(X, y, **keywords)
+        return
+    if len(estimator.steps) > 1:
+        earlier = estimator[:-1]
+        X = earlier.fit_transform(X, y)
+        estimator.steps[:-1] = earlier.steps
+        if "X_val" in keywords:
+            keywords = keywords | {"X_val": earlier.transform(keywords["X_val"])}
+    _fit_through(estimator[-1], X, y, keywords)
 
 
 def run_job(job: Job, corpus: Corpus, checkpoint: Path | None = None) -> Outcome:
@@ -126,8 +148,9 @@ def _fit_and_predict(job: Job, corpus: Corpus, checkpoint: Path | None, outcome:
     if hasattr(last, "export_state"):
         outcome.history = list(getattr(last, "history_", []))
     for name in job.predict_on:
+        X = _own_copy(splits[name].X)
         with _stopwatch(outcome, "predict_seconds"):  # the last split's time is the one kept
-            predicted = model.predict(splits[name].X)
+            predicted = model.predict(X)
         outcome.predictions[name] = task.check_y(predicted)
         # Predictions of the wrong shape or type are this model's failure, not the comparison's.
         task.count(splits[name].y, outcome.predictions[name])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import joblib
 import numpy as np
 
 from samesplit.datasets.corpus import Corpus, Split, concatenate
@@ -31,6 +32,20 @@ def with_validation(corpus: Corpus, fraction: float, random_state: int) -> Corpu
     return replace(corpus, train=train, val=val, notes=_with_note(corpus.notes, note))
 
 
+def overlap_note(corpus: Corpus) -> str:
+    """A warning if the validation split is mostly a copy of another, as when one file is both."""
+    if corpus.val is None:
+        return ""
+    text_of = get_task(corpus.task).text_of
+    texts = set(map(text_of, corpus.val.X))
+    for name, split in (("test", corpus.test), ("training", corpus.train)):
+        if 2 * len(texts.intersection(map(text_of, split.X))) > len(texts):
+            return (
+                f"Most validation texts are {name} texts too, so choices made on them are biased."
+            )
+    return ""
+
+
 def _with_note(notes: list[str], note: str) -> list[str]:
     return [*notes, note] if note and note not in notes else notes
 
@@ -57,6 +72,11 @@ class Plan:
     def scored(self) -> Split:
         """The examples that the table's scores are about."""
         return self.corpus.train if self.is_cross_validation else self.corpus.test
+
+    def fingerprint(self) -> str:
+        if not self.is_cross_validation:
+            return self.corpus.fingerprint()
+        return joblib.hash((self.corpus.fingerprint(), self.folds))[:16]
 
     def scored_predictions(self, outcomes: list[Outcome]) -> Any:
         """The predictions for `scored`, put together from one outcome per fold."""

@@ -4,7 +4,6 @@ import functools
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from samesplit import storage
@@ -14,6 +13,7 @@ from samesplit.experiments.audit import Leakage, find_leaks
 from samesplit.experiments.curves import DEFAULT_SIZES, LearningCurve, learning_curve
 from samesplit.experiments.estimators import Models
 from samesplit.experiments.examples import differing_rows, example_frame, wrong_rows
+from samesplit.experiments.output_folder import claim_files
 from samesplit.experiments.standings import COLUMNS, Difference, Standings
 from samesplit.experiments.study import Study
 from samesplit.experiments.summary import summarise
@@ -24,6 +24,11 @@ from samesplit.report import exports, terminal
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+RESULT_FILES = [
+    *(f"results.{kind}" for kind in ("json", "csv", "md", "tex")),
+    *("predictions.csv", "report.html"),
+]
 
 
 class FittedModels(Mapping[str, Any]):
@@ -71,9 +76,11 @@ class Comparison:
 
     def add(self, models: Models) -> "Comparison":
         """Fit more models on the same rows. The reference stays; p-values are corrected anew."""
+        if self._out is not None:
+            claim_files(self._out, RESULT_FILES)  # a clash should show before the fitting
         self._study.add(models)
-        self._standings = Standings(self._study)
-        vars(self).pop("_summary", None)
+        for outdated in ("_standings", "_summary"):
+            vars(self).pop(outdated, None)
         if self._out is not None:
             self.save(self._out)
         return self
@@ -113,6 +120,8 @@ class Comparison:
     def learning_curve(self, sizes: Sequence[int | float] = DEFAULT_SIZES) -> LearningCurve:
         """These models' scores against training size. The report shows the curve from then on."""
         study, runner = self._study, self._study.runner
+        if study.plan.is_cross_validation:
+            raise ValueError("A learning curve needs a test split. Compare without cv for one.")
         self._curve = learning_curve(
             self.corpus,
             {name: study.contestants[name].estimator for name in self.models},
@@ -126,6 +135,8 @@ class Comparison:
             progress=runner.progress,
             **study.scorer.rules,
         )
+        if self._out is not None:
+            self.to_html(claim_files(self._out, RESULT_FILES) / "report.html")
         return self._curve
 
     def plot(self, kind: str = "differences") -> "Figure":
@@ -224,19 +235,19 @@ class Comparison:
 
     def save(self, folder: PathLike) -> None:
         """Write the report, the tables, all predictions and each model that can be stored."""
-        folder = Path(folder).expanduser()
-        (folder / "models").mkdir(parents=True, exist_ok=True)
+        model_files = _model_files(list(self.models))
+        folder = claim_files(folder, [*RESULT_FILES, *model_files.values()])
         self.to_json(folder / "results.json")
         self.to_csv(folder / "results.csv")
         self.to_markdown(folder / "results.md")
         self.to_latex(folder / "results.tex")
         exports.to_csv(self.predictions(), folder / "predictions.csv")
         self.to_html(folder / "report.html")
-        for name, file in _file_names(list(self.models)).items():
+        for name, file in model_files.items():
             model = self._study.runner.kept_model(*self._study.contestants[name].first_run)
             try:
                 if model is not None:
-                    storage.save(model, folder / "models" / f"{file}.samesplit")
+                    storage.save(model, folder / file)
             except (ValueError, TypeError) as error:
                 self._study.runner.say(f"{name}: not saved. {error}")
 
@@ -261,6 +272,14 @@ class Comparison:
             "learning_curve": self._curve.points if self._curve else [],
         }
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The statistics hold functions and large draws, and are quick to compute again."""
+        return {name: value for name, value in vars(self).items() if name != "_standings"}
+
+    @functools.cached_property
+    def _standings(self) -> Standings:
+        return Standings(self._study)
+
     @functools.cached_property
     def _seen(self) -> Split:
         return concatenate([s for s in (self.corpus.train, self.corpus.val) if s is not None])
@@ -282,7 +301,7 @@ def _written(text: str, path: PathLike | None) -> str:
     return text
 
 
-def _file_names(names: list[str]) -> dict[str, str]:
+def _model_files(names: list[str]) -> dict[str, str]:
     """A safe file name for each model, distinct even where case does not count."""
     files: dict[str, str] = {}
     for name in names:
@@ -290,4 +309,4 @@ def _file_names(names: list[str]) -> dict[str, str]:
         while file.casefold() in map(str.casefold, files.values()):
             file += "_"
         files[name] = file
-    return files
+    return {name: f"models/{file}.samesplit" for name, file in files.items()}

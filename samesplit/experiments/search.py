@@ -6,7 +6,7 @@ machine with no shared database, and a search can carry on from plain records.
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -159,6 +159,9 @@ class Search:
         def new_jobs() -> Iterator[tuple[Job, str | None]]:
             for number in sorted(set(range(n_trials)) - {trial.number for trial in self.trials}):
                 trial = Trial(number, self._propose(number))
+                if twin := next((t for t in self.trials if t.point == trial.point), None):
+                    self.trials.append(replace(twin, number=number, fit_seconds=0.0, rungs={}))
+                    continue
                 # Scores in training say nothing of size, so they would cut small models unfairly.
                 prunes = self.prune and not self.size_penalty
                 job = self.job(trial, Halving([t.rungs for t in self.trials]) if prunes else None)

@@ -142,7 +142,9 @@ class Standings:
         rivals = [row for row in ranked if row["name"] != self.reference]
         featured = [*rivals[:1], *[row for row in rivals if row["neural"]][:1]]
         featured += [row for row in rivals if row["significant"] and row["diff"] > 0]
-        sentences = [wording.leader(ranked[0], self.metric, self.study.plan.is_cross_validation)]
+        ties = [row["name"] for row in ranked[1:] if row["val_score"] == ranked[0]["val_score"]]
+        by_folds = self.study.plan.is_cross_validation
+        sentences = [wording.leader(ranked[0], ties, self.metric, by_folds)]
         for name in dict.fromkeys(row["name"] for row in featured):
             sentences.append(self.difference(name, self.reference).verdict)
             if cost := wording.cost(rows[name], rows[self.reference]):

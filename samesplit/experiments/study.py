@@ -60,9 +60,12 @@ class Study:
     contestants: dict[str, Contestant] = field(default_factory=dict)
 
     def ranked(self) -> list[Contestant]:
-        """The models that did not fail, best on validation first. Ties keep their order."""
-        working = [c for c in self.contestants.values() if not c.error]
-        return sorted(working, key=lambda contestant: -contestant.val_score)
+        """The models that did not fail, best on validation first.
+
+        A tie goes to a classical model, and then to the later one: line-ups end with their best.
+        """
+        working = [c for c in reversed(self.contestants.values()) if not c.error]
+        return sorted(working, key=lambda c: (-c.val_score, is_neural(c.estimator)))
 
     def working(self, name: str) -> Contestant:
         if name not in self.contestants:

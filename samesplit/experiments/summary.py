@@ -1,6 +1,7 @@
 """A comparison as plain data, which `samesplit.report` renders in every format."""
 
 import platform
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,13 @@ import numpy as np
 from samesplit.experiments.audit import NEAR, Leakage
 from samesplit.experiments.estimators import parameters
 from samesplit.experiments.identity import versions
+from samesplit.experiments.plan import overlap_note
 from samesplit.experiments.standings import Standings
 from samesplit.experiments.study import Study
 from samesplit.report import wording
+from samesplit.tasks.classification import label_name
+
+FEW_EXAMPLES = 100
 
 
 def summarise(standings: Standings, leakage: Leakage | None) -> dict[str, Any]:
@@ -43,7 +48,7 @@ def summarise(standings: Standings, leakage: Leakage | None) -> dict[str, Any]:
         "seeds": study.n_seeds,
         "folds": len(study.plan.folds),
         "random_state": study.random_state,
-        "fingerprint": corpus.fingerprint(),
+        "fingerprint": study.plan.fingerprint(),
         "versions": {**versions(), "python": platform.python_version()},
     }
 
@@ -72,7 +77,7 @@ def _plain_parameters(estimator: Any) -> dict[str, Any]:
 
 def _notes(standings: Standings, leakage: Leakage | None) -> list[str]:
     study = standings.study
-    notes = [*study.plan.corpus.notes]
+    notes = [*study.plan.corpus.notes, overlap_note(study.plan.corpus), *_scarcity_notes(study)]
     if study.plan.is_cross_validation:
         notes.append(
             "Scores are means over folds, with their standard deviation. Folds share training "
@@ -85,6 +90,22 @@ def _notes(standings: Standings, leakage: Leakage | None) -> list[str]:
     if leakage is not None:
         notes.append(wording.leaks(leakage.n_exact, leakage.n_near, len(leakage.twins)))
     return [note for note in (*notes, _tuning_note(study), *_warnings(study)) if note]
+
+
+def _scarcity_notes(study: Study) -> Iterator[str]:
+    corpus, task = study.plan.corpus, study.plan.task
+    if corpus.val is None:
+        return
+    if len(corpus.val) < FEW_EXAMPLES:
+        yield (
+            f"Validation has only {len(corpus.val)} examples, so which model is best there is "
+            "partly luck. Cross-validation (cv=5) uses them all."
+        )
+    options = task.scoring_options([], corpus.train.y[:0], [], corpus.label_names)
+    trained, tested = (task.classes(split.y, **options) for split in (corpus.train, corpus.test))
+    if untested := sorted(str(label_name(label, corpus.label_names)) for label in trained - tested):
+        shown = ", ".join(untested[:5]) + ", ..." * (len(untested) > 5)
+        yield f"The scores say nothing of classes that have no test example: {shown}."
 
 
 def _tuning_note(study: Study) -> str:

@@ -3,17 +3,18 @@
 import json
 import warnings
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from samesplit import storage
 from samesplit.datasets.corpus import Corpus
 from samesplit.experiments.estimators import resolve_models, seeded_copies
-from samesplit.experiments.plan import VALIDATION_FRACTION, as_corpus, with_validation
+from samesplit.experiments.output_folder import claim_files
+from samesplit.experiments.plan import VALIDATION_FRACTION, as_corpus, overlap_note, with_validation
 from samesplit.experiments.runner import Runner
 from samesplit.experiments.scoring import Scorer
 from samesplit.experiments.search import Search, Trial, default_space
 from samesplit.files import PathLike
+from samesplit.parameters import check_count
 from samesplit.report import exports, wording
 from samesplit.report.front import on_front
 from samesplit.tasks.estimator import SearchSpace
@@ -21,6 +22,8 @@ from samesplit.tasks.estimator import SearchSpace
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+TUNING_FILES = ["trials.csv", "best.samesplit"]
 
 
 class Tuning:
@@ -85,8 +88,7 @@ class Tuning:
 
     def save(self, folder: PathLike) -> None:
         """Write `trials.csv` and, if it can be stored, the best model as `best.samesplit`."""
-        folder = Path(folder).expanduser()
-        folder.mkdir(parents=True, exist_ok=True)
+        folder = claim_files(folder, TUNING_FILES)
         exports.to_csv(self.trials, folder / "trials.csv")
         try:
             storage.save(self.best, folder / "best.samesplit")
@@ -146,10 +148,16 @@ def tune(
     >>> len(result.trials), type(result.best).__name__
     (3, 'SVMClassifier')
     """
-    if n_trials < 1 or size_penalty < 0:
-        raise ValueError("n_trials must be at least 1, and size_penalty at least 0.")
+    check_count("n_trials", n_trials)
+    check_count("random_state", random_state, least=0)
+    if size_penalty < 0:
+        raise ValueError(f"size_penalty must be at least 0, not {size_penalty}.")
+    if out is not None:
+        claim_files(out, TUNING_FILES)
     corpus = with_validation(as_corpus(corpus), validation_fraction, random_state)
     corpus = replace(corpus, test=corpus.test.take([]))
+    if note := overlap_note(corpus):
+        warnings.warn(note, stacklevel=2)
     scorer = Scorer(corpus, metric, rules)
     ((name, estimator),) = resolve_models([estimator], scorer.task).items()
     space = space or default_space(estimator)

@@ -44,12 +44,13 @@ def size(n_bytes: float | None) -> str:
     return f"{n_bytes:.0f} B"
 
 
-def leader(row: Row, metric: str, cross_validated: bool) -> str:
+def leader(row: Row, ties: Sequence[str], metric: str, cross_validated: bool) -> str:
+    tied = f" (tied with {', '.join(ties)})" if ties else ""
     where = "across the folds" if cross_validated else "on the test set"
     within = "" if row["low"] is None else f" (95% interval {interval(row['low'], row['high'])})"
     return (
-        f"{row['name']} is best on validation data, and its {metric_name(metric)} {where} is "
-        f"{points(row['score'])}{within}."
+        f"{row['name']} is best on validation data{tied}, and its {metric_name(metric)} {where} "
+        f"is {points(row['score'])}{within}."
     )
 
 

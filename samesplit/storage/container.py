@@ -54,6 +54,14 @@ def read(path: PathLike) -> tuple[dict[str, Any], Arrays]:
     return json.loads(arrays.pop("manifest").tobytes().decode("utf-8", "surrogatepass")), arrays
 
 
+def is_model_file(path: Path) -> bool:
+    try:
+        with safe_open(path, framework="numpy") as archive:
+            return "samesplit_format" in (archive.metadata() or {})
+    except SafetensorError:
+        return False
+
+
 def _check_version(path: PathLike, version: str) -> None:
     if not version.isdecimal():
         raise ValueError(f"{path} is a safetensors file, but not a samesplit model.")

@@ -22,9 +22,8 @@ def dumps(estimator: Any) -> bytes:
     refused = [name for name in skops.io.get_untrusted_types(data=data) if name not in TRUSTED]
     if refused:
         raise ValueError(
-            f"it holds {', '.join(refused)}, which `load` will not build from a file. Save a "
-            "samesplit model, or a Pipeline of samesplit's and scikit-learn's steps (of a search, "
-            "its best_estimator_); for anything else use pickle"
+            f"it holds {', '.join(refused)}, which `load` will not build from a file, since it "
+            "cannot check them. Of a search, save its best_estimator_; for anything else use pickle"
         )
     return data
 

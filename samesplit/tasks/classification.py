@@ -30,6 +30,12 @@ def label_name(label: Any, label_names: LabelNames) -> Any:
     return label
 
 
+def _positive_of(labels: Any) -> list[Any]:
+    """Of exactly two labels, the one that sorts last is the positive one, as in scikit-learn."""
+    distinct = sorted(set(labels))
+    return distinct[1:] if len(distinct) == 2 else []
+
+
 class Classification(Task):
     name = "classification"
 
@@ -54,18 +60,26 @@ class Classification(Task):
         return labels
 
     def classes(self, y: Any, **options: Any) -> set[Hashable]:
-        return set(y)
+        return {*y, *(options.get("positive") or ())}
 
     def count(  # type: ignore[override]
-        self, y_true: Any, y_pred: Any, classes: Sequence[Hashable] | None = None
+        self,
+        y_true: Any,
+        y_pred: Any,
+        classes: Sequence[Hashable] | None = None,
+        positive: Sequence[Hashable] | None = None,
     ) -> Counts:
+        """`positive` holds the label that `f1`, `precision` and `recall` are about, or is empty.
+
+        By default it follows the gold and the predictions, as `_positive_of` says.
+        """
         check_same_length(y_true, y_pred, "The gold and the predictions")
         if len(y_true) and isinstance(y_true[0], str) != isinstance(y_pred[0], str):
             raise ValueError(
                 f"The gold has labels like {y_true[0]!r}, but the predictions have labels like "
                 f"{y_pred[0]!r}, so none could match. Convert them to one type."
             )
-        classes = sorted({*y_true, *y_pred}) if classes is None else classes
+        classes = sorted({*y_true, *y_pred, *(positive or ())}) if classes is None else classes
         index = {label: i for i, label in enumerate(classes)}
         gold = np.fromiter(map(index.__getitem__, y_true), np.intp, len(y_true))
         predicted = np.fromiter(map(index.__getitem__, y_pred), np.intp, len(y_pred))
@@ -77,9 +91,14 @@ class Classification(Task):
             "gold": tally(rows, gold, shape),
         }
         metrics = {"accuracy": EXACT, **MACRO_METRICS}
-        if len(classes) == 2:  # as in scikit-learn, the label that sorts last is the positive one
-            metrics |= one_class_metrics(1)
+        for label in _positive_of(classes) if positive is None else positive:
+            metrics |= one_class_metrics(index[label])
         return Counts(blocks, metrics, classes)
+
+    def scoring_options(
+        self, X_train: list[Any], y_train: Any, X: list[Any], label_names: LabelNames
+    ) -> dict[str, Any]:
+        return {"positive": _positive_of(y_train)} if len(y_train) else {}
 
     def default_metric(self, y: Any, label_names: LabelNames = None) -> str:
         sizes = np.sort(list(Counter(y).values()))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import warnings
 
+import pandas as pd
 import pytest
 
 import samesplit as ss
@@ -60,10 +61,38 @@ def test_predict_keeps_every_line_and_text_stays_text(run):
     assert record["probabilities"]["[bold]x"] > 0.5
 
 
-def test_a_model_with_integer_labels_is_scored_against_a_file(run, tmp_path):
-    ss.save(ss.baselines.SVMClassifier().fit(["red fox", "green tea"] * 5, [1, 2] * 5), "m")
-    (tmp_path / "gold.csv").write_text("text,label\nfox,1\ntea,2\nfox,2\ntea,2\n")
+@pytest.mark.parametrize(
+    ("labels", "names", "typed"),
+    [
+        ([1, 2], None, "1 2"),
+        ([0, 1], ["beast", "drink"], "0 1"),
+        ([0, 1], ["beast", "drink"], "beast drink"),
+        ([False, True], None, "FALSE TRUE"),
+        ([0.0, 1.0], None, "0 1"),
+    ],
+)
+def test_score_matches_labels_however_the_file_spells_them(labels, names, typed, run, tmp_path):
+    model = ss.baselines.SVMClassifier().fit(["red fox", "green tea"] * 5, labels * 5)
+    model.label_names_ = names
+    ss.save(model, "m")
+    rows = "text,label\nfox,{0}\ntea,{1}\nfox,{1}\ntea,{1}\n"
+    (tmp_path / "gold.csv").write_text(rows.format(*typed.split()))
     assert json.loads(run("score m gold.csv --json")[1])["scores"]["accuracy"] == 0.75
+    (tmp_path / "gold.csv").write_text(rows.format("up", "down"))
+    assert "the right model" in run("score m gold.csv")[2]
+
+
+def test_a_frames_columns_name_the_labels(run):
+    y = pd.DataFrame({"drink": [0, 1] * 9, "beast": [1, 0] * 9})
+    ss.save(ss.baselines.SVMClassifier().fit(["red fox", "green tea"] * 9, y), "m")
+    assert run("predict m", "red fox\n")[1] == "beast\n"
+
+
+def test_train_replaces_only_a_model(run, tmp_path):
+    (tmp_path / "notes.csv").write_text("mine")
+    assert run("train sample --out notes.csv")[0] == 1
+    assert (tmp_path / "notes.csv").read_text() == "mine"
+    assert [run("train sample --model majority --out m")[0] for _ in range(2)] == [0, 0]
 
 
 def test_a_tagger_takes_raw_lines_and_writes_conll(run):

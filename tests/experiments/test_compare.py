@@ -1,4 +1,5 @@
 import json
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import samesplit as ss
 from samesplit.datasets.corpus import Split, concatenate
@@ -158,8 +160,58 @@ def test_the_fingerprint_follows_the_split():
         ({"reference": "crf"}, "Unknown reference"),
         ({"strict": True}, "strict"),
         ({"seeds": 0}, "at least 1"),
+        ({"random_state": None}, "random_state"),
     ],
 )
 def test_mistakes_are_caught_before_fitting(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         compare(numbered_corpus(), **{"models": [Broken()], **options})
+
+
+def test_a_model_that_edits_its_input_harms_no_other():
+    class Vandal(Reader):
+        def fit(self, X, y):
+            super().fit(X, y)
+            y.reverse()
+            return self
+
+        def predict(self, X):
+            X[:] = ["a 1 no"] * len(X)
+            return super().predict(X)
+
+    frame = compare(numbered_corpus(), {"vandal": Vandal(), "svm": "svm"}).to_frame()
+    assert frame["score"].tolist() == [0.5, 1]
+
+
+def test_a_pipelines_last_step_gets_the_validation_split_through_the_earlier_steps():
+    class Keeper(Reader):
+        def fit(self, X, y, X_val, y_val):
+            self.val_ = X_val
+            return super().fit(X, y)
+
+    marker = FunctionTransformer(lambda X: [f"!{text}" for text in X])
+    result = compare(numbered_corpus(), {"piped": make_pipeline(marker, Keeper())})
+    assert result.models["piped"][-1].val_ == [f"!{text}" for text in result.corpus.val.X]
+
+
+def test_a_tie_on_validation_is_said_and_goes_to_the_later_model():
+    result = compare(numbered_corpus(), {"first": Reader(), "second": Reader()})
+    assert result.verdict.startswith("second is best on validation data (tied with first)")
+    assert pickle.loads(pickle.dumps(result)).difference("first").p_value == 1
+
+
+def test_the_positive_class_follows_the_training_labels():
+    corpus = numbered_corpus()
+    test = concatenate([corpus.test, Split(["test 1 yes"], ["zebra"])])
+    result = compare(replace(corpus, test=test), [Reader()], metric="precision")
+    assert result.to_frame()["score"].item() == 100 / 101
+    with pytest.raises(ValueError, match="macro_f1"):
+        compare(numbered_corpus(labels="abc"), [Reader()], metric="f1")
+
+
+def test_numpy_seeds_count_and_a_validation_split_that_is_the_test_split_is_reported():
+    corpus = numbered_corpus()
+    model, seed = Reader(0.3, np.int64(5)), np.int64(1)
+    printed = compare(replace(corpus, val=corpus.test), [model], random_state=seed).to_dict()
+    assert printed["models"][0]["params"]["random_state"] == 5
+    assert "are test texts too" in printed["notes"][0]

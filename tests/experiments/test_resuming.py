@@ -9,6 +9,7 @@ import pytest
 import samesplit as ss
 from samesplit.experiments import identity
 from samesplit.experiments.result import Comparison
+from samesplit.tasks import TASKS
 from tests.stubs import Reader, numbered_corpus
 
 SCRIPT = """
@@ -69,6 +70,14 @@ def test_keys_follow_code_and_files(tmp_path):
     assert key("value = lambda t: t.split()") != key("value = lambda t: t.split(',')")
     assert key("n = 1\nvalue = lambda t: t[n]") != key("n = 2\nvalue = lambda t: t[n]")
     assert key("class value:\n def f(s): return 1") != key("class value:\n def f(s): return 2")
+    for template in (
+        "class value:\n A = {}",
+        "class value:\n f = staticmethod(lambda: {})",
+        "class value:\n f = property(lambda s: {})",
+        "def value(*, n={}): return value",
+        "import types\nm = types.ModuleType('mine')\nm.f = lambda: {}\nvalue = lambda: m.f()",
+    ):
+        assert key(template.format(1)) == key(template.format(1)) != key(template.format(2))
     (vectors := tmp_path / "vectors.txt").write_text("tea 1")
     before = identity.key_of(str(vectors))
     vectors.write_text("tea 1 2")
@@ -81,3 +90,26 @@ def test_worker_processes_give_the_same_table():
         return result.to_frame()[["score", "low", "p_value"]]
 
     assert table(2).equals(table(1))
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_task_resumes(task, tmp_path, capsys):
+    first, second = (ss.compare(f"sample-{task}", out=tmp_path) for _ in range(2))
+    assert capsys.readouterr().err.count("kept") == len(first.models)
+    assert second.to_frame().equals(first.to_frame())
+
+
+def test_a_users_file_in_the_output_folder_is_never_replaced(tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    with pytest.raises(FileExistsError, match=r"results\.csv"):
+        ss.compare(numbered_corpus(), [Reader()], out=tmp_path)
+    assert (tmp_path / "results.csv").read_text() == "mine"
+
+
+def test_an_output_folder_inside_the_data_is_not_read_as_a_class(tmp_path):
+    train = numbered_corpus().train
+    for i, (text, label) in enumerate(zip(train.X, train.y, strict=True)):
+        (tmp_path / label).mkdir(exist_ok=True)
+        (tmp_path / label / f"{i}.txt").write_text(text)
+    first, second = (ss.compare(tmp_path, ["majority"], out=tmp_path / "out") for _ in range(2))
+    assert first.fingerprint == second.fingerprint

@@ -35,6 +35,8 @@ class Classifier(ClassifierMixin, TaskEstimator):
     task = "classification"
     vectorizer: Any
     class_weight: Any
+    classes_: NDArray[Any]
+    multilabel_: bool
 
     @property
     def _takes_matrix(self) -> bool:
@@ -61,7 +63,7 @@ class Classifier(ClassifierMixin, TaskEstimator):
 
     def _remember(self, labels: Labels) -> None:
         """The last step of `fit`, so that a fit that fails leaves the model unfitted."""
-        self.classes_, self.multilabel_ = labels.classes, labels.is_multilabel
+        vars(self).update(labels.learned_state())
 
     def _check_X(self, X: Any, reset: bool = False) -> Any:
         """A list of texts, or a matrix that is either CSR or an array."""

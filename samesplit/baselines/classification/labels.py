@@ -24,6 +24,12 @@ class Labels:
     classes: NDArray[Any]
     indicators: NDArray[np.int8]
     is_multilabel: bool
+    names: list[str] | None = None
+
+    def learned_state(self) -> dict[str, Any]:
+        """The attributes that a classifier keeps. A frame's columns name its labels."""
+        named = {"label_names_": self.names} if self.names else {}
+        return {"classes_": self.classes, "multilabel_": self.is_multilabel, **named}
 
 
 def is_multilabel(y: Any) -> bool:
@@ -37,7 +43,8 @@ def is_multilabel(y: Any) -> bool:
 def encode_labels(y: Any) -> Labels:
     if is_multilabel(y):
         indicators = get_task("multilabel").check_y(y)
-        return Labels(np.arange(indicators.shape[1]), np.ascontiguousarray(indicators), True)
+        names = [str(name) for name in getattr(y, "columns", ())]
+        return Labels(np.arange(indicators.shape[1]), np.ascontiguousarray(indicators), True, names)
     task = get_task("classification")
     y = task.check_y(y)
     classes = sorted(set(y))
