@@ -34,16 +34,16 @@ def split_named(name: str) -> str | None:
 
 
 def _entries(folder: Path) -> list[Path]:
-    entries = [folder / name for name in sorted(os.listdir(folder)) if not _SYSTEM_FILE.match(name)]
-    return [entry for entry in entries if entry.is_dir() or not _COMPANION.search(entry.name)]
+    """What the folder holds, apart from system files and folders of samesplit's own results."""
+    visible = (entry for entry in folder.iterdir() if not _SYSTEM_FILE.match(entry.name))
+    return sorted(entry for entry in visible if not (entry / OUTPUT_LIST).exists())
 
 
 def _files_under(folder: Path) -> list[str]:
     """Paths as strings, which are many times quicker to make than `Path` objects."""
     found = []
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        holds_results = entry.is_dir() and os.path.exists(os.path.join(entry.path, OUTPUT_LIST))
-        if not (_SYSTEM_FILE.match(entry.name) or holds_results):
+        if not _SYSTEM_FILE.match(entry.name):
             found += _files_under(Path(entry.path)) if entry.is_dir() else [entry.path]
     return found
 
