@@ -102,7 +102,7 @@ def logistic():
                     "our objective above theirs, %": 100 * (ratio - 1),
                 }
             )
-    print_table("Logistic regression, C = 30, on the same word 1-2-gram matrix", rows)
+    print_table("Logistic regression, C = 30, default tolerances, same word 1-2-gram matrix", rows)
 
 
 def calibration_errors(model, corpus):
