@@ -34,9 +34,13 @@ def split_named(name: str) -> str | None:
 
 
 def _entries(folder: Path) -> list[Path]:
-    """What the folder holds, apart from system files and folders of samesplit's own results."""
-    visible = (entry for entry in folder.iterdir() if not _SYSTEM_FILE.match(entry.name))
-    return sorted(entry for entry in visible if not (entry / OUTPUT_LIST).exists())
+    def is_data(entry: Path) -> bool:
+        if entry.is_dir():
+            return not (entry / OUTPUT_LIST).exists()  # else it holds our own results
+        return not _COMPANION.search(entry.name)
+
+    entries = [folder / name for name in sorted(os.listdir(folder)) if not _SYSTEM_FILE.match(name)]
+    return list(filter(is_data, entries))
 
 
 def _files_under(folder: Path) -> list[str]:
