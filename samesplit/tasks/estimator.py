@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from samesplit.storable import Storable
@@ -41,4 +43,30 @@ class TaskEstimator(Storable):
         tags.input_tags.two_d_array = False
         tags.input_tags.string = True
         tags.target_tags.required = True
+        return tags
+
+
+class TaskClassifier(ClassifierMixin, TaskEstimator):
+    """A classifier, of one label per text or, if `multilabel_`, of several."""
+
+    task = "classification"
+    classes_: NDArray[Any]
+    multilabel_: bool
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, as in scikit-learn; for multi-label data, micro-F1.
+
+        It does not switch to macro-F1 on skewed classes, so that all folds of a search agree.
+        """
+        from sklearn.metrics import accuracy_score, f1_score
+
+        predicted = self.predict(X)
+        if self.multilabel_:
+            y = get_task("multilabel").check_y(y)
+            return float(f1_score(y, predicted, average="micro", sample_weight=sample_weight))
+        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
         return tags

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -16,11 +15,11 @@ from samesplit.baselines.classification.labels import (
     is_multilabel,
     weigh_examples,
 )
-from samesplit.tasks.estimator import TaskEstimator
+from samesplit.tasks.estimator import TaskClassifier
 from samesplit.tasks.inputs import as_texts, check_same_length
 
 
-class Classifier(ClassifierMixin, TaskEstimator):
+class Classifier(TaskClassifier):
     """Takes texts, or with `vectorizer="passthrough"` a matrix, and one label or many for each.
 
     Attributes
@@ -32,11 +31,8 @@ class Classifier(ClassifierMixin, TaskEstimator):
     n_parameters_ : int
     """
 
-    task = "classification"
     vectorizer: Any
     class_weight: Any
-    classes_: NDArray[Any]
-    multilabel_: bool
 
     @property
     def _takes_matrix(self) -> bool:
@@ -95,7 +91,6 @@ class Classifier(ClassifierMixin, TaskEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
         tags.input_tags.string = not self._takes_matrix
         tags.input_tags.two_d_array = tags.input_tags.sparse = self._takes_matrix
         return tags

@@ -7,8 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy import special
-from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from torch.nn import functional
 
@@ -21,6 +19,7 @@ from samesplit.neural.estimator import Folder, NeuralEstimator
 from samesplit.neural.trainer import OnEpoch
 from samesplit.tasks import get_task
 from samesplit.tasks.base import Task
+from samesplit.tasks.estimator import TaskClassifier
 
 
 class Item(NamedTuple):
@@ -31,7 +30,7 @@ class Item(NamedTuple):
     weight: float = 1.0
 
 
-class NeuralClassifier(ClassifierMixin, NeuralEstimator):
+class NeuralClassifier(TaskClassifier, NeuralEstimator):
     """A network that gives one logit per class, for binary, multi-class and multi-label data.
 
     A subclass takes `class_weight`, and writes `_learn_features`, `_features`, `_feature_length`,
@@ -48,7 +47,6 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
         the validation data, and is 0.5 without any.
     """
 
-    task = "classification"
     class_weight: Any
 
     def _learn_features(self, X: list[Any]) -> None:
@@ -92,7 +90,7 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
         self._forget()
         with self._fitting():
             labels = encode_labels(y)
-            self.classes_, self.multilabel_ = labels.classes, labels.is_multilabel
+            vars(self).update(labels.learned_state())
             data = Split(*self._task().check(X, y))
             rows, validation = self._hold_out(data, X_val, y_val, needed=on_epoch is not None)
             weights = weigh_examples(labels, sample_weight, self.class_weight)
@@ -151,7 +149,7 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
     def _validation_score(self, X: Any, y: Any) -> float:
         """For multi-label data, this also chooses `threshold_`."""
         if not self.multilabel_:
-            return self.score(X, y)
+            return self._score_of(self.predict(X), y)
         probabilities = self.predict_proba(X)
         if probabilities.shape != y.shape:
             raise ValueError(f"y_val has {y.shape[1]} labels, but y has {len(self.classes_)}.")
@@ -186,16 +184,7 @@ class NeuralClassifier(ClassifierMixin, NeuralEstimator):
             return (logits > special.logit(self.threshold_)).astype(int)
         return self.classes_[logits.argmax(axis=1)]
 
-    def score(self, X: Any, y: Any) -> float:
-        """The task's default metric, in [0, 1]."""
-        return self._score_of(self.predict(X), y)
-
     def _score_of(self, predicted: Any, y: Any) -> float:
         task = self._task()
         y = task.check_y(y)
         return task.count(y, task.check_y(predicted)).score(task.default_metric(y))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
-        return tags
