@@ -66,9 +66,6 @@ class NeuralClassifier(TaskClassifier, NeuralEstimator):
         """An example in parts of like size that fit the network. Their logits are averaged."""
         return (features,)
 
-    def _check_X(self, X: Any) -> list[Any]:
-        return get_task("classification").check_X(X)
-
     def _task(self) -> Task:
         return get_task("multilabel" if self.multilabel_ else "classification")
 
@@ -158,7 +155,7 @@ class NeuralClassifier(TaskClassifier, NeuralEstimator):
 
     def _example_logits(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        X = self._check_X(X)
+        X = self._task().check_X(X)
         if not X:
             return np.zeros((0, len(self.classes_)))
         parts, counts = self._cut(X)
