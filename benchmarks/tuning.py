@@ -1,5 +1,6 @@
 """Does pruning save time without losing the best trial, and does a size penalty shrink models?"""
 
+import itertools
 from dataclasses import replace
 
 import samesplit as ss
@@ -15,24 +16,25 @@ def pruning():
     }
     corpus, rows = replace(corpus, **parts), []
     LSTMTagger(max_steps=1).fit(corpus.val.X, corpus.val.y).predict(corpus.val.X[:1])  # compile
-    for prune in (True, False):
-        model = LSTMTagger(epochs=9, patience=9)
+    starts = {"the defaults": {}, "a rate ten times too low": {"learning_rate": 6e-4}}
+    for (start, params), prune in itertools.product(starts.items(), (True, False)):
+        model = LSTMTagger(epochs=9, patience=9, **params)
         seconds, tuned = timed(lambda m=model, p=prune: ss.tune(m, corpus, n_trials=12, prune=p))
         n_pruned = int((tuned.trials["state"] == "pruned").sum())
         scores = {"untuned": 100 * tuned.trials["score"].iloc[0], "best": 100 * tuned.best_score}
-        rows.append({"prune": prune, "pruned": n_pruned, **scores, "seconds": seconds})
+        rows.append({"from": start, "pruned": n_pruned, **scores, "seconds": seconds})
     print_table(f"LSTMTagger, 12 trials on {corpus}: validation accuracy", rows)
 
 
 def size():
     corpus = ss.datasets.load("best", root=data_folder("best"), protocol="reference")
-    train, val = (split.take(range(0, len(split), 12)) for split in (corpus.train, corpus.val))
+    train, val = (split.take(range(0, len(split), 8)) for split in (corpus.train, corpus.val))
     corpus, rows = replace(corpus, train=train, val=val), []
     for penalty in (0, 0.05, 0.2):
-        tuned = ss.tune(LSTMSegmenter(epochs=4), corpus, n_trials=10, size_penalty=penalty)
+        tuned = ss.tune(LSTMSegmenter(epochs=4), corpus, size_penalty=penalty)
         found = {"parameters": tuned.best.n_parameters_, "F1": 100 * tuned.best_score}
         rows.append({"size penalty": penalty, **found})
-    print_table(f"LSTMSegmenter, 10 trials on {corpus}: validation F1", rows)
+    print_table(f"LSTMSegmenter, 20 trials on {corpus}: validation F1", rows)
 
 
 if __name__ == "__main__":

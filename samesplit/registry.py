@@ -54,7 +54,7 @@ def _neural(id: str, target: str, **params: Any) -> Entry:
 
 
 BUILT_IN = (
-    Entry("parts/tag-codec", "samesplit.tasks.tagging_codec:TagCodec"),
+    Entry("parts/tag-codec", "samesplit.tasks.tagging.codec:TagCodec"),
     _classical("features/tokenizer", "text.tokenizers:Tokenizer", lineup=False),
     _classical("features/vocab", "text.vocab:Vocab", lineup=False),
     _classical("features/count", "text.vectorizers:CountVectorizer", lineup=False),

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from samesplit.datasets import limits
 from samesplit.datasets.examples import Examples, Parts
 from samesplit.datasets.options import Request
+from samesplit.tasks.tagging.codec import MAX_TAGS
 
 _LABELLED_TASKS = ("classification", "multilabel", "tagging")
 
@@ -44,7 +45,7 @@ def _rename(parts: Parts, renamed: dict[Any, Any]) -> None:
 
 def _check_number(n_labels: int, task: str, parts: Parts) -> None:
     n_examples = sum(len(part.y) for part in parts.values())
-    limit = limits.MAX_TAGS if task == "tagging" else limits.MAX_CLASSES
+    limit = MAX_TAGS if task == "tagging" else limits.MAX_CLASSES
     if task == "multilabel":
         limit = min(limit, limits.MAX_INDICATORS // max(n_examples, 1))
     are_ids = task == "classification" and n_labels >= max(

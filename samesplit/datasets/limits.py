@@ -9,7 +9,6 @@ MAX_UNPACKED = 256 * 2**20  # bytes that any compressed file may expand to,
 MAX_EXPANSION = 100  # or this many times its own size
 MAX_CELLS = 100_000_000  # in the rectangle that a sheet spans
 MAX_CLASSES = 50_000
-MAX_TAGS = 5_000
 MAX_INDICATORS = 2_000_000_000  # examples times labels in a multi-label matrix
 # From this many classes on, nearly one class per example means that the labels are ids.
 FEWEST_ID_CLASSES = 200

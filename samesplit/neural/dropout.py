@@ -1,6 +1,5 @@
 """Dropout that is cheap on a CPU, where PyTorch's own takes a tenth of a training step."""
 
-from numbers import Real
 from typing import Any
 
 import torch
@@ -8,11 +7,6 @@ from torch import nn
 from torch.nn import functional
 
 ATTENTION_NAME = "samesplit"
-
-
-def check_share(name: str, value: Any) -> None:
-    if not (isinstance(value, Real) and 0 <= float(value) < 1):
-        raise ValueError(f"{name} must be at least 0 and below 1, not {value!r}.")
 
 
 def drop(x: torch.Tensor, p: float) -> torch.Tensor:

@@ -10,14 +10,13 @@ from torch import nn
 
 from samesplit.extras import unknown_name
 from samesplit.neural.devices import Batch
-from samesplit.neural.dropout import check_share
 from samesplit.neural.encoder_model import DEFAULT_ENCODER, EncoderModel
 from samesplit.neural.encoders import CopiedLayers, Encoder
 from samesplit.neural.estimator import NeuralEstimator
 from samesplit.neural.heads import AttentionLayers, PaddedLSTM
 from samesplit.neural.network import FrozenStates, TransformerNetwork
 from samesplit.neural.windows import Window
-from samesplit.parameters import check_count
+from samesplit.parameters import check_count, check_share
 from samesplit.tasks.estimator import SearchSpace
 
 CHOICES = {

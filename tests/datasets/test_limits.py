@@ -17,8 +17,8 @@ def test_an_id_column_as_the_label(read):
 
 
 def test_too_many_tags(read):
-    with pytest.raises(ValueError, match=r"over the limit of 5,000.*tag_column="):
-        read("a.conll", "".join(f"word tag{i}\n" for i in range(5001)))
+    with pytest.raises(ValueError, match=r"over the limit of 2,000.*tag_column="):
+        read("a.conll", "".join(f"word tag{i}\n" for i in range(2001)))
 
 
 def test_too_large_an_indicator_matrix(read, monkeypatch):

@@ -6,10 +6,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from samesplit.tasks.tagging import convert_tags
-from samesplit.tasks.tagging_codec import MAX_TAGS, TagCodec
-from samesplit.tasks.tagging_inputs import flatten, offsets_of
-from samesplit.tasks.tagging_raw_text import split_text, words_at
-from samesplit.tasks.tagging_schemes import SCHEMES
+from samesplit.tasks.tagging.codec import MAX_TAGS, TagCodec
+from samesplit.tasks.tagging.inputs import flatten, offsets_of
+from samesplit.tasks.tagging.raw_text import split_text, words_at
+from samesplit.tasks.tagging.schemes import SCHEMES
 
 any_tags = st.lists(
     st.lists(st.sampled_from(["O", "B-X", "I-X", "E-X", "S-X", "B-a-b", "I-a-b"]), max_size=7),

@@ -25,9 +25,9 @@ from samesplit.tasks import get_task
 from samesplit.tasks.base import LabelNames
 from samesplit.tasks.estimator import SearchSpace
 from samesplit.tasks.inputs import ragged
-from samesplit.tasks.tagging_codec import TagCodec, TagIds
-from samesplit.tasks.tagging_inputs import Offsets, unflatten
-from samesplit.tasks.tagging_spans import Span
+from samesplit.tasks.tagging.codec import TagCodec, TagIds
+from samesplit.tasks.tagging.inputs import Offsets, unflatten
+from samesplit.tasks.tagging.spans import Span
 
 
 class CRFTagger(LinearTagger):

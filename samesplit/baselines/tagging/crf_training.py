@@ -23,8 +23,8 @@ from samesplit.baselines.tagging.linear import TrainingSet
 from samesplit.baselines.tagging.rows import Rows, add_to_row, score_words, value_at
 from samesplit.baselines.tagging.viterbi import Floats, padded
 from samesplit.jit import kernel
-from samesplit.tasks.tagging_codec import TagCodec, TagIds
-from samesplit.tasks.tagging_schemes import OUTSIDE
+from samesplit.tasks.tagging.codec import TagCodec, TagIds
+from samesplit.tasks.tagging.schemes import OUTSIDE
 
 # A word whose gold tag is this close to certain has next to no gradient, and is skipped.
 SETTLED = 0.05

@@ -25,8 +25,8 @@ from samesplit.baselines.text.spans import Ids, encode
 from samesplit.baselines.text.string_table import StringTable
 from samesplit.storable import check_state
 from samesplit.tasks.counts import tally
-from samesplit.tasks.tagging_codec import TagCodec, TagIds
-from samesplit.tasks.tagging_inputs import (
+from samesplit.tasks.tagging.codec import TagCodec, TagIds
+from samesplit.tasks.tagging.inputs import (
     batches_of,
     flatten,
     has_feature_dicts,

@@ -18,8 +18,8 @@ from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.base import LabelNames
 from samesplit.tasks.explanation import Explanation
-from samesplit.tasks.tagging_codec import NOTHING_TO_LEARN, TagCodec, TagIds
-from samesplit.tasks.tagging_inputs import (
+from samesplit.tasks.tagging.codec import NOTHING_TO_LEARN, TagCodec, TagIds
+from samesplit.tasks.tagging.inputs import (
     Offsets,
     batches_of,
     flatten,

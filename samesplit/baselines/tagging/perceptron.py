@@ -13,7 +13,7 @@ from samesplit.baselines.tagging.viterbi import Floats, best_path, constrain
 from samesplit.jit import kernel
 from samesplit.tasks.base import LabelNames
 from samesplit.tasks.estimator import SearchSpace
-from samesplit.tasks.tagging_codec import TagCodec
+from samesplit.tasks.tagging.codec import TagCodec
 
 # The gold must win by this much. Without it, a tie that falls right would teach nothing.
 MARGIN = 1.0

@@ -15,8 +15,8 @@ from samesplit.baselines.tagging.forward_backward import (
 )
 from samesplit.baselines.tagging.viterbi import Floats, constrain
 from samesplit.jit import kernel
-from samesplit.tasks.tagging_codec import TagCodec, TagIds
-from samesplit.tasks.tagging_inputs import Offsets
+from samesplit.tasks.tagging.codec import TagCodec, TagIds
+from samesplit.tasks.tagging.inputs import Offsets
 
 Doubles = NDArray[np.float64]
 

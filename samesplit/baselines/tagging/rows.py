@@ -9,7 +9,7 @@ from samesplit.baselines.solvers.lanes import LANES, add, load, multiply, repeat
 from samesplit.baselines.tagging.viterbi import Floats
 from samesplit.baselines.text.spans import Ids
 from samesplit.jit import kernel
-from samesplit.tasks.tagging_inputs import Offsets
+from samesplit.tasks.tagging.inputs import Offsets
 
 
 class Rows(NamedTuple):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from samesplit.baselines.tagging.spelling import SPELLING_ATTRIBUTES
 from samesplit.baselines.text.spans import PADDING, Ids, Spans
 from samesplit.jit import kernel
-from samesplit.tasks.tagging_inputs import Offsets
+from samesplit.tasks.tagging.inputs import Offsets
 
 ATTRIBUTES = (*SPELLING_ATTRIBUTES, "usual_tags")
 # The value with id 0, which every attribute has beyond the ends of the sentence.

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from samesplit.baselines.solvers.lanes import LANES, add, load, maximum, repeat, store
 from samesplit.jit import kernel
-from samesplit.tasks.tagging_codec import TagIds
-from samesplit.tasks.tagging_inputs import Offsets
+from samesplit.tasks.tagging.codec import TagIds
+from samesplit.tasks.tagging.inputs import Offsets
 
 Floats = NDArray[np.float32]
 

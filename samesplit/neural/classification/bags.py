@@ -16,8 +16,7 @@ from samesplit.baselines.classification.labels import MAX_CELLS
 from samesplit.baselines.text.word_char import WordCharVectorizer
 from samesplit.neural.classification.base import NeuralClassifier
 from samesplit.neural.devices import Batch
-from samesplit.neural.dropout import check_share
-from samesplit.parameters import check_count
+from samesplit.parameters import check_count, check_share
 
 # Small data gets more epochs, so that it has about this many updates, up to the limit.
 MIN_STEPS, MAX_DEFAULT_EPOCHS = 200, 30

@@ -15,7 +15,6 @@ from torch.nn import functional
 
 from samesplit.neural import pretrained
 from samesplit.neural.devices import Batch
-from samesplit.neural.dropout import check_share
 from samesplit.neural.estimator import Folder, NeuralEstimator
 from samesplit.neural.pretraining import masking, scratch
 from samesplit.neural.pretraining.filling import BLANK, Filler
@@ -24,7 +23,7 @@ from samesplit.neural.pretraining.spool import Spool, id_chunks, shuffled, spool
 from samesplit.neural.pretraining.texts import read_texts, take_characters
 from samesplit.neural.trainer import OnEpoch
 from samesplit.neural.windows import Pieces
-from samesplit.parameters import check_count, check_rate
+from samesplit.parameters import check_count, check_rate, check_share
 from samesplit.tasks.inputs import as_texts
 
 _AUTO_CLASS = "AutoModelForMaskedLM"

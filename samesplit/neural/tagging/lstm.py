@@ -10,7 +10,6 @@ import torch
 from torch import nn
 
 from samesplit.neural.devices import Batch
-from samesplit.neural.dropout import check_share
 from samesplit.neural.tagging.base import NeuralTagger, Stretch
 from samesplit.neural.tagging.lstm_network import CharacterCNN, LSTMNetwork, WordEmbedder
 from samesplit.neural.tagging.vectors import read_vectors
@@ -24,7 +23,7 @@ from samesplit.neural.tagging.words import (
     count_attributes,
     new_vocab,
 )
-from samesplit.parameters import check_count
+from samesplit.parameters import check_count, check_share
 from samesplit.tasks.estimator import SearchSpace
 
 # The share of the loss that comes from guessing the neighbours' tags.

@@ -16,7 +16,7 @@ from samesplit.baselines.tagging.forward_backward import (
 )
 from samesplit.baselines.tagging.viterbi import constrain, padded, viterbi
 from samesplit.tasks.tagging import convert_tags
-from samesplit.tasks.tagging_schemes import SCHEMES, FlatTags
+from samesplit.tasks.tagging.schemes import SCHEMES, FlatTags
 
 SIZES = [(1, 1), (1, 3), (5, 3), (3, 7), (3, 8), (2, 17)]
 

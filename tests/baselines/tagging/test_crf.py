@@ -10,7 +10,7 @@ from samesplit.baselines.tagging.features import Features
 from samesplit.baselines.tagging.spelling import forms_of, spell
 from samesplit.baselines.text.spans import decode
 from samesplit.baselines.text.string_table import StringTable
-from samesplit.tasks.tagging_codec import TagCodec
+from samesplit.tasks.tagging.codec import TagCodec
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from samesplit.baselines import CRFTagger, HMMTagger, MostFrequentTagger, Percep
 from samesplit.baselines.tagging import chain
 from samesplit.tasks import get_task
 from samesplit.tasks.tagging import convert_tags
-from samesplit.tasks.tagging_schemes import SCHEMES
+from samesplit.tasks.tagging.schemes import SCHEMES
 
 CHAINS = [HMMTagger, PerceptronTagger, CRFTagger]
 TAGGERS = [MostFrequentTagger, *CHAINS]

@@ -8,8 +8,8 @@ import numpy as np
 
 from samesplit.tasks.base import LabelNames
 from samesplit.tasks.inputs import check_same_length
-from samesplit.tasks.tagging_inputs import as_tag_lists, check_same_words, words_of
-from samesplit.tasks.tagging_schemes import OUTSIDE, FlatTags, are_chunk_tags
+from samesplit.tasks.tagging.inputs import as_tag_lists, check_same_words, words_of
+from samesplit.tasks.tagging.schemes import OUTSIDE, FlatTags, are_chunk_tags
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from samesplit.storable import Storable, check_state
 from samesplit.tasks.base import LabelNames
 from samesplit.tasks.inputs import ragged
-from samesplit.tasks.tagging_inputs import Offsets, unflatten
-from samesplit.tasks.tagging_schemes import (
+from samesplit.tasks.tagging.inputs import Offsets, unflatten
+from samesplit.tasks.tagging.schemes import (
     OUTSIDE,
     SCHEMES,
     FlatTags,

@@ -19,7 +19,7 @@ from samesplit.tasks.counts import (
     ratio,
     tally,
 )
-from samesplit.tasks.tagging_inputs import (
+from samesplit.tasks.tagging.inputs import (
     as_sentences,
     as_tag_lists,
     check_same_words,
@@ -29,27 +29,22 @@ from samesplit.tasks.tagging_inputs import (
     unflatten,
     words_of,
 )
-from samesplit.tasks.tagging_raw_text import split_text, words_at
-from samesplit.tasks.tagging_schemes import (
+from samesplit.tasks.tagging.raw_text import split_text, words_at
+from samesplit.tasks.tagging.schemes import (
     OUTSIDE,
     FlatTags,
     Indices,
     are_chunk_tags,
     check_scheme,
-    convert_tags,
     split_tag,
     tag_name,
     type_name,
 )
-from samesplit.tasks.tagging_spans import (
-    Span,
+from samesplit.tasks.tagging.spans import (
     count_entity_confusions,
-    entity_confusion_matrix,
     find_spans,
     read_gold_and_predicted,
 )
-
-__all__ = ["Span", "Tagging", "convert_tags", "entity_confusion_matrix"]
 
 # What is scored: the first word of each entity (or each word), and the code of its class.
 Items = tuple[Indices, Indices]

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from samesplit.tasks.estimator import TaskEstimator
-from samesplit.tasks.tagging_codec import TagCodec
-from samesplit.tasks.tagging_inputs import as_sentences
-from samesplit.tasks.tagging_raw_text import WordSplitter, split_text, words_at
-from samesplit.tasks.tagging_schemes import FlatTags, are_chunk_tags, tag_name
-from samesplit.tasks.tagging_spans import Span, find_spans
+from samesplit.tasks.tagging.codec import TagCodec
+from samesplit.tasks.tagging.inputs import as_sentences
+from samesplit.tasks.tagging.raw_text import WordSplitter, split_text, words_at
+from samesplit.tasks.tagging.schemes import FlatTags, are_chunk_tags, tag_name
+from samesplit.tasks.tagging.spans import Span, find_spans
 
 
 class BaseTagger(TaskEstimator):
