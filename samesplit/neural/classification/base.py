@@ -87,7 +87,7 @@ class NeuralClassifier(TaskClassifier, NeuralEstimator):
         self._forget()
         with self._fitting():
             labels = encode_labels(y)
-            vars(self).update(labels.learned_state())
+            self.__dict__.update(labels.learned_state())
             data = Split(*self._task().check(X, y))
             rows, validation = self._hold_out(data, X_val, y_val, needed=on_epoch is not None)
             weights = weigh_examples(labels, sample_weight, self.class_weight)
