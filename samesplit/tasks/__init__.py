@@ -18,7 +18,7 @@ TASKS = {
     "qa": "samesplit.tasks.qa:QuestionAnswering",
 }
 
-__getattr__, _, _ = lazy_exports(__name__, {"Answer": "samesplit.tasks.qa:Answer"})
+__getattr__ = lazy_exports(__name__, {"Answer": "samesplit.tasks.qa:Answer"})[0]
 
 
 @functools.cache

@@ -67,7 +67,7 @@ class Classification(Task):
         y_true: Any,
         y_pred: Any,
         classes: Sequence[Hashable] | None = None,
-        positive: Sequence[Hashable] | None = None,
+        positive: Sequence[Any] | None = None,
     ) -> Counts:
         """`positive` holds the label that `f1`, `precision` and `recall` are about, or is empty.
 

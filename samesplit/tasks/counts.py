@@ -86,7 +86,7 @@ class Counts:
                 "f1": float(_f1(correct[i], predicted[i], gold[i])),
                 "support": int(gold[i]),
             }
-            for i in np.flatnonzero(predicted + gold)
+            for i in np.flatnonzero(predicted + gold).tolist()
         ]
 
 

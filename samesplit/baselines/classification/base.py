@@ -59,7 +59,7 @@ class Classifier(TaskClassifier):
 
     def _remember(self, labels: Labels) -> None:
         """The last step of `fit`, so that a fit that fails leaves the model unfitted."""
-        vars(self).update(labels.learned_state())
+        self.__dict__.update(labels.learned_state())
 
     def _check_X(self, X: Any, reset: bool = False) -> Any:
         """A list of texts, or a matrix that is either CSR or an array."""
