@@ -12,6 +12,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Unless downloads are asked for, a test finds no pretrained model, not even a cached one."""
+    if "not download" in config.option.markexpr:
+        os.environ["HF_HUB_OFFLINE"] = "1"
+        os.environ["HF_HUB_CACHE"] = str(Path(__file__).with_name("no-pretrained-models"))
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """A function from a corpus name to its folder, which skips the test if there is none."""

@@ -28,9 +28,8 @@ def blocks(page, language):
 
 
 @pytest.fixture(autouse=True)
-def offline_in_an_empty_folder(monkeypatch, tmp_path):
+def in_an_empty_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)

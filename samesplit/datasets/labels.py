@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from samesplit.datasets import limits
 from samesplit.datasets.examples import Examples, Parts
 from samesplit.datasets.options import Request
-from samesplit.tasks.tagging.codec import MAX_TAGS
+from samesplit.tasks.tagging.schemes import MAX_TAGS
 
 _LABELLED_TASKS = ("classification", "multilabel", "tagging")
 

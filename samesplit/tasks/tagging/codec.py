@@ -11,6 +11,7 @@ from samesplit.tasks.base import LabelNames
 from samesplit.tasks.inputs import ragged
 from samesplit.tasks.tagging.inputs import Offsets, unflatten
 from samesplit.tasks.tagging.schemes import (
+    MAX_TAGS,
     OUTSIDE,
     SCHEMES,
     FlatTags,
@@ -20,7 +21,6 @@ from samesplit.tasks.tagging.schemes import (
     tag_name,
 )
 
-MAX_TAGS = 2000
 NOTHING_TO_LEARN = "There is no tagged word to learn from: X has no sentences, or only empty ones."
 
 TagIds = NDArray[np.int32]

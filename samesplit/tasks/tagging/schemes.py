@@ -27,6 +27,7 @@ from samesplit.tasks.tagging.inputs import Offsets, as_tag_lists, flatten, offse
 
 Indices = NDArray[np.intp]
 
+MAX_TAGS = 2000
 OUTSIDE = "O"
 # The prefix for an entity's only word, and for its first, inner and last words.
 SCHEMES = {"IOB1": "IIII", "IOB2": "BBII", "BIOES": "SBIE", "BILOU": "UBIL"}
