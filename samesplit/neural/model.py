@@ -58,6 +58,10 @@ class NeuralModel(Storable):
                 setattr(twin, setting, copy.deepcopy(getattr(self, setting)))
         return twin
 
+    def prepare(self) -> None:
+        """PyTorch imports much of itself when the first optimizer is made."""
+        torch.optim.SGD([torch.zeros(1)])
+
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
