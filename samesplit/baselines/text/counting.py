@@ -18,11 +18,11 @@ from samesplit.baselines.text.term_tables import TermTable
 from samesplit.jit import count_threads, kernel, map_in_threads
 
 # Sizes in characters.
-CHUNK_SIZE = 1 << 18  # its working arrays stay in the cache
+CHUNK_SIZE = 1 << 16  # its working arrays stay in the cache
 MIN_SHARE_OF_A_THREAD = 1 << 19
 _SMALL = 1 << 13  # read in one go, with no plan and no memo
 
-CHUNKS_A_ROUND = 32
+CHUNKS_A_ROUND = 128
 _AHEAD = np.uint64(24)
 
 
@@ -89,9 +89,7 @@ class Counter:
         sizes = np.fromiter(map(length_hint, documents), np.int64, len(documents)) + 8
         before = np.append(0, np.cumsum(sizes))
         total = int(before[-1])
-        # Less text gets smaller chunks, so that working arrays stay small beside its matrix.
-        step = min(max(total // 16, CHUNK_SIZE // 4), CHUNK_SIZE)
-        cuts = np.unique(before.searchsorted(np.append(np.arange(0, total, step), total)))
+        cuts = np.unique(before.searchsorted(np.append(np.arange(0, total, CHUNK_SIZE), total)))
         n_chunks = len(cuts) - 1
         n_threads = min(count_threads(self.n_jobs), total // MIN_SHARE_OF_A_THREAD, n_chunks) or 1
         shares = []
