@@ -35,6 +35,8 @@ def assert_same_matrix(ours, theirs):
     assert (ours.nnz, ours.indices.dtype) == (theirs.nnz, theirs.indices.dtype)
     ours.check_format(full_check=True)
     tolerance = 1e-6 if ours.dtype == np.float32 else 1e-13
+    # A row's norm adds its terms in another order, and each addition may round.
+    tolerance = max(tolerance, np.diff(theirs.indptr).max(initial=0) * np.finfo(float).eps)
     difference = (ours.astype(float) - theirs.astype(float)).data
     assert np.abs(difference).max(initial=0) <= tolerance * max(1, theirs.data.max(initial=0))
 
