@@ -118,14 +118,16 @@ class TransformerEstimator(EncoderModel, NeuralEstimator):
     random_state: Any = 0
     verbose: bool | None = None
 
-    search_space: ClassVar[SearchSpace] = {
-        "learning_rate": (1e-5, 1e-3, "log"),
-        "batch_size": [16, 32],
-        "dropout": (0.0, 0.3),
-    }
     # The default epochs for an encoder of `BASE_SIZE`, given enough data.
     _base_epochs: ClassVar[int] = 3
     _output_norm: ClassVar[bool] = True
+
+    @property
+    def search_space(self) -> SearchSpace:  # type: ignore[override]
+        """The LSTM's shape is searched only where there is an LSTM."""
+        lstm = {"lstm_width": [128, 256, 512], "lstm_layers": [1, 2]} if self.lstm_layers else {}
+        rates = {"learning_rate": (1e-5, 1e-3, "log"), "dropout": (0.0, 0.3)}
+        return {**rates, "batch_size": [16, 32], **lstm}
 
     def _n_outputs(self) -> int:
         raise NotImplementedError

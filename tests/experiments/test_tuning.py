@@ -81,3 +81,13 @@ def test_where_one_model_overtakes_another():
     curve = LearningCurve(points, "accuracy")
     assert (curve.overtakes("late", "early"), curve.overtakes("early", "late")) == (1000, None)
     assert "late overtakes early at about 1,000 examples" in repr(curve)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_transformer_with_an_lstm_searches_the_lstms_shape_too(tiny_encoder):
+    plain = ss.neural.TransformerTagger(tiny_encoder, max_steps=2)
+    assert "lstm_width" not in plain.search_space
+    result = ss.tune(plain.set_params(lstm_layers=1), "sample-tagging", n_trials=2, progress=False)
+    searched = {"lstm_width", "lstm_layers", "dropout", "learning_rate", "batch_size"}
+    assert searched <= set(result.trials.columns)
+    assert result.trials["error"].isna().all()
