@@ -20,8 +20,9 @@ from samesplit.baselines.tagging.features import Features
 from samesplit.baselines.tagging.rows import Rows
 from samesplit.baselines.tagging.spelling import forms_of
 from samesplit.tasks import get_task
+from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.codec import TagCodec
-from samesplit.tasks.tagging.inputs import offsets_of, unflatten
+from samesplit.tasks.tagging.inputs import unflatten
 
 CORPORA = ("conll2003", "ud_english_ewt", "wnut17", "conll2000", "ud_turkish_imst")
 TRAINERS = {

@@ -10,6 +10,7 @@ import cloudpickle
 from sklearn.base import clone
 
 from samesplit import registry
+from samesplit.storable import Storable
 from samesplit.tasks.base import Task
 
 Models = Mapping[str, Any] | Iterable[Any] | str | None
@@ -94,7 +95,7 @@ def resolve_model(model: Any, task: Task) -> Any:
     if not (hasattr(model, "fit") and hasattr(model, "predict")):
         raise TypeError(f"A model needs fit and predict, which {model!r:.60} lacks.")
     declared = getattr(model, "task", None)
-    if hasattr(model, "export_state") and declared not in (task.name, task.model_family):
+    if isinstance(model, Storable) and declared not in (task.name, task.model_family):
         raise ValueError(
             f"{type(model).__name__} is for {declared}, but the corpus is {task.name}."
         )

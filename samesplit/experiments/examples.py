@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from samesplit.experiments.jobs import Rows
+from samesplit.datasets.splitting import Rows
 from samesplit.experiments.standings import Standings
 
 if TYPE_CHECKING:

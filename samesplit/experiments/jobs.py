@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from samesplit.datasets.corpus import Corpus, Split
+from samesplit.datasets.splitting import Rows
 from samesplit.experiments.estimators import (
     final_step,
     fit_takes,
@@ -25,9 +25,8 @@ from samesplit.experiments.estimators import (
     size_in_bytes,
 )
 from samesplit.jit import compile_seconds
+from samesplit.storable import Storable
 from samesplit.tasks import get_task
-
-Rows = NDArray[np.intp]
 
 
 class StopTrialError(Exception):
@@ -36,7 +35,8 @@ class StopTrialError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """
+    """What to fit, on which rows, and what to bring back.
+
     Attributes
     ----------
     label : str
@@ -136,7 +136,7 @@ def run_job(job: Job, corpus: Corpus, checkpoint: Path | None = None) -> Outcome
 def _fit_and_predict(job: Job, corpus: Corpus, checkpoint: Path | None, outcome: Outcome) -> None:
     task, splits, model = get_task(corpus.task), job.splits(corpus), fresh(job.estimator)
     for part in parts(model):
-        if hasattr(part, "export_state") and hasattr(part, "prepare"):
+        if isinstance(part, Storable) and hasattr(part, "prepare"):
             part.prepare()
     with _stopwatch(outcome, "fit_seconds"):
         extras = {"on_epoch": job.on_epoch, "checkpoint": checkpoint}
@@ -145,7 +145,7 @@ def _fit_and_predict(job: Job, corpus: Corpus, checkpoint: Path | None, outcome:
     last = final_step(model)
     outcome.n_parameters = int(last.n_parameters_) if hasattr(last, "n_parameters_") else None
     outcome.device = next((str(p.device_) for p in parts(model) if hasattr(p, "device_")), "cpu")
-    if hasattr(last, "export_state"):
+    if isinstance(last, Storable):
         outcome.history = list(getattr(last, "history_", []))
     for name in job.predict_on:
         X = _own_copy(splits[name].X)

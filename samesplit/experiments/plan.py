@@ -7,8 +7,8 @@ import joblib
 import numpy as np
 
 from samesplit.datasets.corpus import Corpus, Split, concatenate
-from samesplit.datasets.splitting import assign_folds, holdout, holdout_rows
-from samesplit.experiments.jobs import Job, Outcome, Rows
+from samesplit.datasets.splitting import Rows, assign_folds, holdout, holdout_rows
+from samesplit.experiments.jobs import Job, Outcome
 from samesplit.files import PathLike
 from samesplit.tasks import get_task
 from samesplit.tasks.base import Task

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from samesplit.datasets.splitting import Rows
 from samesplit.experiments.estimators import final_step, fresh, parameters
-from samesplit.experiments.jobs import Job, Outcome, Rows, StopTrialError
+from samesplit.experiments.jobs import Job, Outcome, StopTrialError
 from samesplit.experiments.runner import Runner
 from samesplit.experiments.scoring import Scorer
 from samesplit.extras import require, unknown_name

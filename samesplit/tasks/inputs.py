@@ -1,6 +1,6 @@
 """Turns the containers that users hold their data in into plain lists."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set, Sized
 from typing import Any
 
 import numpy as np
@@ -77,3 +77,10 @@ def check_same_length(first: Any, second: Any, names: str = "X and y") -> None:
 def ragged(rows: Sequence[Any]) -> NDArray[np.object_]:
     """A 1-D object array of `rows`. `np.array` would make it 2-D if their lengths were equal."""
     return np.fromiter(rows, dtype=object, count=len(rows))
+
+
+def offsets_of(groups: Sequence[Sized]) -> NDArray[np.int64]:
+    """Where each group starts when all are laid end to end, and where the last one ends."""
+    offsets = np.zeros(len(groups) + 1, np.int64)
+    np.add.accumulate(np.fromiter(map(len, groups), np.int64, len(groups)), out=offsets[1:])
+    return offsets

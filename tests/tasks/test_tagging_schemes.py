@@ -5,9 +5,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging import convert_tags
 from samesplit.tasks.tagging.codec import MAX_TAGS, TagCodec
-from samesplit.tasks.tagging.inputs import flatten, offsets_of
+from samesplit.tasks.tagging.inputs import flatten
 from samesplit.tasks.tagging.raw_text import split_text, words_at
 from samesplit.tasks.tagging.schemes import SCHEMES
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from samesplit.baselines.tagging.viterbi import Floats, viterbi
 from samesplit.storable import check_state
+from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.codec import TagCodec, TagIds
 from samesplit.tasks.tagging.estimator import BaseTagger
-from samesplit.tasks.tagging.inputs import Offsets, batches_of, offsets_of
+from samesplit.tasks.tagging.inputs import Offsets, batches_of
 
 MAX_WEIGHTS = 500_000_000
 _BATCH_WORDS = 50_000

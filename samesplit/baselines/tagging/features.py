@@ -25,13 +25,9 @@ from samesplit.baselines.text.spans import Ids, encode
 from samesplit.baselines.text.string_table import StringTable
 from samesplit.storable import check_state
 from samesplit.tasks.counts import tally
+from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.codec import TagCodec, TagIds
-from samesplit.tasks.tagging.inputs import (
-    batches_of,
-    flatten,
-    has_feature_dicts,
-    offsets_of,
-)
+from samesplit.tasks.tagging.inputs import batches_of, flatten, has_feature_dicts
 
 Sentences = list[list[Any]]
 FeatureFunction = Callable[[Sequence[str], int], Mapping[str, Any]]

@@ -21,8 +21,9 @@ from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.base import LabelNames
 from samesplit.tasks.estimator import SearchSpace
+from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.codec import TagCodec
-from samesplit.tasks.tagging.inputs import check_plain_words, flatten, offsets_of
+from samesplit.tasks.tagging.inputs import check_plain_words, flatten
 
 N_CLUES = 6
 

@@ -10,8 +10,9 @@ from samesplit.baselines.tagging.features import UNKNOWN_FEATURE
 from samesplit.extras import unknown_name
 from samesplit.parameters import check_count
 from samesplit.tasks.explanation import Explanation
+from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.codec import TagCodec
-from samesplit.tasks.tagging.inputs import flatten, offsets_of, words_of
+from samesplit.tasks.tagging.inputs import flatten, words_of
 from samesplit.tasks.tagging.raw_text import split_text, words_at
 from samesplit.tasks.tagging.schemes import tag_name
 

@@ -18,14 +18,9 @@ from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.base import LabelNames
 from samesplit.tasks.explanation import Explanation
+from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.codec import NOTHING_TO_LEARN, TagCodec, TagIds
-from samesplit.tasks.tagging.inputs import (
-    Offsets,
-    batches_of,
-    flatten,
-    has_feature_dicts,
-    offsets_of,
-)
+from samesplit.tasks.tagging.inputs import Offsets, batches_of, flatten, has_feature_dicts
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,9 +11,10 @@ from samesplit.baselines.text.string_table import StringTable
 from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.base import LabelNames
+from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.codec import TagCodec
 from samesplit.tasks.tagging.estimator import BaseTagger
-from samesplit.tasks.tagging.inputs import check_plain_words, flatten, offsets_of
+from samesplit.tasks.tagging.inputs import check_plain_words, flatten
 from samesplit.tasks.tagging.schemes import FlatTags
 
 

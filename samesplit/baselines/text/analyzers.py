@@ -18,7 +18,6 @@ from samesplit.baselines.text.spans import (
     Ids,
     Offsets,
     Spans,
-    bounds_of,
     character_ngrams,
     encode,
     ngrams,
@@ -27,6 +26,7 @@ from samesplit.baselines.text.spans import (
 from samesplit.baselines.text.string_table import StringTable
 from samesplit.baselines.text.term_tables import ObjectTable, PhraseTable, TermTable
 from samesplit.jit import kernel
+from samesplit.tasks.inputs import offsets_of
 
 Reader = Callable[[Any], tuple[Ids, Offsets]]
 
@@ -91,7 +91,7 @@ class TokenNgrams(Analyzer):
     def read(self, chunk: list[Any], table: StringTable, add: bool) -> tuple[Ids, Offsets]:
         documents = [self.tokenize(document) for document in chunk]
         tokens = pack(encode(chain.from_iterable(documents)), spaced=True)
-        terms, bounds = ngrams(tokens, bounds_of(documents), self.low, self.high)
+        terms, bounds = ngrams(tokens, offsets_of(documents), self.low, self.high)
         return table.look_up(terms, add), bounds
 
 

@@ -4,7 +4,8 @@ from unicodedata import combining, normalize
 
 import numpy as np
 
-from samesplit.baselines.text.spans import Offsets, Spans, bounds_of, encode
+from samesplit.baselines.text.spans import Offsets, Spans, encode
+from samesplit.tasks.inputs import offsets_of
 
 
 def fold(text: str) -> str:
@@ -22,7 +23,7 @@ def _one_spelling(text: str) -> str:
 def original_places(text: str, folded: Spans) -> tuple[Offsets, Offsets]:
     """The starts and ends in `text`, in code points, of stretches of its folded bytes."""
     pieces = _independent_pieces(text)
-    before, after = bounds_of(pieces), encode(pieces, fold)
+    before, after = offsets_of(pieces), encode(pieces, fold)
     starts = before[after.ends.searchsorted(folded.starts, "right")]
     return starts, np.maximum(starts, before[after.starts.searchsorted(folded.ends)])
 

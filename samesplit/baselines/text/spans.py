@@ -4,13 +4,14 @@ UTF-8 sorts byte by byte as Python's strings sort, and most words fit in one 64-
 Where strings are grouped, `bounds` says how: group `g` is strings `bounds[g]` to `bounds[g + 1]`.
 """
 
-from collections.abc import Callable, Iterable, Sequence, Sized
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from samesplit.jit import kernel
+from samesplit.tasks.inputs import offsets_of
 
 Bytes = NDArray[np.uint8]
 Offsets = NDArray[np.int64]
@@ -33,13 +34,6 @@ class Spans(NamedTuple):
         return Spans(self.data, self.starts[which], self.ends[which])
 
 
-def bounds_of(groups: Sequence[Sized]) -> Offsets:
-    """Where each group starts when all are laid end to end, and where the last one ends."""
-    bounds = np.zeros(len(groups) + 1, np.int64)
-    np.add.accumulate(np.fromiter(map(len, groups), np.int64, len(groups)), out=bounds[1:])
-    return bounds
-
-
 def encode(strings: Iterable[str], lower: Callable[[str], str] | None = None) -> Spans:
     """The strings, end to end in a new buffer.
 
@@ -52,7 +46,7 @@ def encode(strings: Iterable[str], lower: Callable[[str], str] | None = None) ->
         string if string.isascii() else convert(string).encode(*_UTF8).decode("latin-1")
         for string in strings
     ]
-    offsets = bounds_of(parts)
+    offsets = offsets_of(parts)
     parts.append(" " * PADDING)
     data = np.frombuffer(bytearray("".join(parts), "latin-1"), np.uint8)
     if lower:

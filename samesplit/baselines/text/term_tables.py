@@ -18,7 +18,6 @@ from samesplit.baselines.text.spans import (
     Ids,
     Offsets,
     Spans,
-    bounds_of,
     decode,
     encode,
     ngrams,
@@ -28,6 +27,7 @@ from samesplit.baselines.text.string_order import sorted_order
 from samesplit.baselines.text.string_table import StringTable
 from samesplit.jit import kernel
 from samesplit.storable import check_state
+from samesplit.tasks.inputs import offsets_of
 
 _ID_BYTES = 4
 
@@ -69,7 +69,7 @@ class PhraseTable:
     def from_terms(cls, terms: Sequence[str]) -> Self:
         words, phrases = StringTable(), [term.split(" ") for term in terms]
         word_ids = words.look_up(encode(chain.from_iterable(phrases)), add=True)
-        offsets = _ID_BYTES * bounds_of(phrases)
+        offsets = _ID_BYTES * offsets_of(phrases)
         return cls(words, StringTable(Spans(_as_bytes(word_ids), offsets[:-1], offsets[1:])))
 
     def __len__(self) -> int:

@@ -15,9 +15,10 @@ from samesplit.neural.crf import CRF
 from samesplit.neural.devices import Batch
 from samesplit.neural.estimator import NeuralEstimator
 from samesplit.neural.weights import to_arrays
+from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.codec import TagCodec
 from samesplit.tasks.tagging.estimator import BaseTagger
-from samesplit.tasks.tagging.inputs import as_sentences, check_plain_words, offsets_of
+from samesplit.tasks.tagging.inputs import as_sentences, check_plain_words
 
 NO_TAG = -1
 

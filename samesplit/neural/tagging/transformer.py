@@ -15,7 +15,8 @@ from samesplit.neural.devices import Batch
 from samesplit.neural.tagging.base import NeuralTagger, Stretch
 from samesplit.neural.transformer import TransformerEstimator
 from samesplit.neural.windows import Window
-from samesplit.tasks.tagging.inputs import as_sentences, flatten, offsets_of
+from samesplit.tasks.inputs import offsets_of
+from samesplit.tasks.tagging.inputs import as_sentences, flatten
 
 SUBWORDS = ("first", "last", "mean", "all")
 

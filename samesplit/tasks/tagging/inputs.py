@@ -7,15 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from samesplit.tasks.inputs import as_rows, is_missing
+from samesplit.tasks.inputs import as_rows, is_missing, offsets_of
 
 # Sentence i is `flat[offsets[i]:offsets[i + 1]]`.
 Offsets = NDArray[np.int64]
-
-
-def offsets_of(sentences: Sequence[Sized]) -> Offsets:
-    """Where each sentence starts when all are laid end to end, and then the total length."""
-    return np.array([0, *map(len, sentences)], dtype=np.int64).cumsum()
 
 
 def batches_of(offsets: Offsets, n_words: int) -> list[tuple[int, int]]:

@@ -23,7 +23,8 @@ from numpy.typing import NDArray
 
 from samesplit.extras import unknown_name
 from samesplit.tasks.base import LabelNames
-from samesplit.tasks.tagging.inputs import Offsets, as_tag_lists, flatten, offsets_of, unflatten
+from samesplit.tasks.inputs import offsets_of
+from samesplit.tasks.tagging.inputs import Offsets, as_tag_lists, flatten, unflatten
 
 Indices = NDArray[np.intp]
 

@@ -19,13 +19,13 @@ from samesplit.tasks.counts import (
     ratio,
     tally,
 )
+from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.inputs import (
     as_sentences,
     as_tag_lists,
     check_same_words,
     flatten,
     has_feature_dicts,
-    offsets_of,
     unflatten,
     words_of,
 )
