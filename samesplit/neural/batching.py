@@ -47,9 +47,16 @@ def mean_of_parts(outputs: Sequence[NDArray[Any]], counts: Sequence[int]) -> NDA
     return np.add.reduceat(np.array(outputs), starts) / np.array(counts, dtype=np.float32)[:, None]
 
 
-def pad(rows: Sequence[Any], value: int = 0) -> torch.Tensor:
+def coarse(length: int) -> int:
+    """The next of 32, 48, 64, 96, 128, 192 and so on, so that batches have few shapes."""
+    step = 2 ** max(4, length.bit_length() - 2)
+    return max(32, length + -length % step)
+
+
+def pad(rows: Sequence[Any], value: int = 0, few_shapes: bool = False) -> torch.Tensor:
     """Integer sequences as one `[rows, longest]` tensor, at least one wide."""
-    padded = np.full((len(rows), max([1, *map(len, rows)])), value, dtype=np.int64)
+    longest = max([1, *map(len, rows)])
+    padded = np.full((len(rows), coarse(longest) if few_shapes else longest), value, dtype=np.int64)
     for target, row in zip(padded, rows, strict=True):
         target[: len(row)] = row
     return torch.from_numpy(padded)

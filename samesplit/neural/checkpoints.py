@@ -34,7 +34,7 @@ class Checkpoint:
         state = torch.load(self.path, map_location="cpu", weights_only=True)
         if state["fingerprint"] != self.fingerprint:
             raise ValueError(
-                f"{self.path} comes from a run with other parameters or data. "
-                "Delete it to start afresh, or choose another checkpoint folder."
+                f"{self.path} comes from a run with other parameters or data, or on another kind "
+                "of device. Delete it to start afresh, or choose another checkpoint folder."
             )
         return state

@@ -109,6 +109,7 @@ class EncoderVectorizer(TransformerMixin, EncoderModel):
         return preprocessing.normalize(vectors) if self.normalize else vectors
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names `encoder0`, `encoder1` and so on."""
         check_is_fitted(self)
         return np.array([f"encoder{i}" for i in range(self.network_.encoder.width)], dtype=object)
 

@@ -107,10 +107,11 @@ class Encoder(nn.Module):
     def train(self, mode: bool = True) -> "Encoder":
         return super().train(mode and not self.is_frozen)  # frozen states have no dropout
 
-    def collate(self, windows: Sequence[Window]) -> Batch:
-        """The input of `forward`. A GPU likes few shapes, and aligned ones."""
+    def collate(self, windows: Sequence[Window], few_shapes: bool = False) -> Batch:
+        """The input of `forward`. A GPU's attention kernels like aligned rows."""
         on_gpu = not self.model.get_input_embeddings().weight.is_cpu
-        return collate_windows(windows, self.packs, self.pad_id, 16 if self.packs and on_gpu else 1)
+        multiple = 16 if self.packs and on_gpu else 1
+        return collate_windows(windows, self.packs, self.pad_id, multiple, few_shapes)
 
     def forward(self, rows: Batch) -> torch.Tensor:
         inputs: dict[str, Any] = {"input_ids": rows["ids"]}

@@ -19,6 +19,7 @@ from torch import nn
 
 from samesplit.datasets.corpus import Split
 from samesplit.datasets.splitting import holdout_rows
+from samesplit.neural import graphs
 from samesplit.neural.batching import training_batches
 from samesplit.neural.checkpoints import Checkpoint
 from samesplit.neural.devices import Batch, choose_device, choose_dtype, seeded
@@ -89,6 +90,13 @@ class NeuralEstimator(NeuralModel, TaskEstimator):
     def _groups_by_length(self) -> bool:
         """Whether padding costs time, so that a batch should hold items of like length."""
         return True
+
+    def _allows_graphs(self) -> bool:
+        """Whether `_loss` depends on tensors alone and reads none back, as a CUDA graph needs.
+
+        If so, `_collate` pads generously while `_needs_few_shapes()`.
+        """
+        return False
 
     def _pretrained_parameters(self) -> Iterable[nn.Parameter]:
         """The weights that take `learning_rate` where the others take `head_learning_rate`."""
@@ -245,13 +253,20 @@ class NeuralEstimator(NeuralModel, TaskEstimator):
                 stacklevel=4,
             )
 
+    def _uses_graphs(self) -> bool:
+        return self._allows_graphs() and graphs.has_graphs(torch.device(self.device_))
+
+    def _needs_few_shapes(self) -> bool:
+        return self.network_.training and self._uses_graphs()
+
     def _objective(self) -> Objective:
         hooks = (self._collate, self._loss, self._n_targets, self._length)
-        return Objective(self.network_, self._pretrained_parameters(), *hooks)
+        return Objective(self.network_, self._pretrained_parameters(), *hooks, self._uses_graphs())
 
     def _fingerprint(self, data: Any) -> str:
-        free = ("device", "verbose")  # a run may resume on another machine
-        params = {name: v for name, v in self.get_params(deep=False).items() if name not in free}
+        # A run may resume on another machine, but each kind of device has its own optimizer.
+        kind = torch.device(self.device_).type
+        params = self.get_params(deep=False) | {"device": kind, "verbose": None}
         with np.printoptions(threshold=sys.maxsize):
             text = ascii((type(self).__name__, params, data))
         # A function among the parameters has another address in the next process.

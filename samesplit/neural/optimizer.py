@@ -94,7 +94,10 @@ def _sparse_tables(network: nn.Module, allowed: bool) -> set[nn.Parameter]:
 
 
 class Optimizer:
-    """Updates a network's trainable weights. Nothing here reads a value back from the device."""
+    """Updates a network's trainable weights. Nothing here reads a value back from the device.
+
+    With `for_graphs`, the rates are tensors, which a recorded `step` reads anew each time.
+    """
 
     def __init__(
         self,
@@ -104,13 +107,15 @@ class Optimizer:
         n_steps: int,
         device: torch.device,
         dtype: torch.dtype,
+        for_graphs: bool = False,
     ) -> None:
-        self.schedule, self.n_steps = schedule, n_steps
+        self.schedule, self.n_steps, self.device = schedule, n_steps, device
         self.parameters = [p for p in network.parameters() if p.requires_grad]
         # float16 gradients underflow unless the loss is scaled up first.
         self.scaler = torch.amp.GradScaler(device.type, enabled=dtype == torch.float16)
         # On a GPU the dense update is cheap, and merging sparse rows would make the host wait.
-        sparse = _sparse_tables(network, device.type == "cpu" and dtype != torch.float16)
+        is_plain = device.type == "cpu" and dtype != torch.float16 and not for_graphs
+        sparse = _sparse_tables(network, is_plain)
         pretrained, head_rate = set(pretrained), schedule.head_learning_rate
         groups: dict[tuple[bool, float, float], list[nn.Parameter]] = {}
         for p in self.parameters:
@@ -130,6 +135,7 @@ class Optimizer:
             self.optimizers.append(torch.optim.AdamW(dense_groups, fused=device.type != "mps"))
         if sparse_groups:
             self.optimizers.append(RowAdam(sparse_groups))
+        self.rates = [torch.zeros((), device=device) for _ in groups] if for_graphs else None
 
     def rate_factor(self, step: int) -> float:
         """The share of the peak rate at a step, counted from 0."""
@@ -138,17 +144,27 @@ class Optimizer:
             return (step + 1) / (n_warmup + 1)
         return (self.n_steps - step) / (self.n_steps - n_warmup)
 
+    def set_rates(self, step: int) -> None:
+        for i, group in enumerate(self._groups()):
+            rate = group["peak"] * self.rate_factor(step)
+            group["lr"] = rate if self.rates is None else self.rates[i].fill_(rate)
+
+    def _groups(self) -> list[dict[str, Any]]:
+        return [group for optimizer in self.optimizers for group in optimizer.param_groups]
+
     def backward(self, loss: torch.Tensor) -> None:
         self.scaler.scale(loss).backward()
 
-    def step(self, step: int) -> None:
+    def step(self) -> None:
+        # Fused AdamW works the same either way, but PyTorch wants to be told.
+        is_recording = self.device.type == "cuda" and torch.cuda.is_current_stream_capturing()
+        for group in self._groups():
+            group["capturable"] = is_recording
         for optimizer in self.optimizers:
             self.scaler.unscale_(optimizer)
         if self.schedule.max_grad_norm is not None:
             self._clip(self.schedule.max_grad_norm)
         for optimizer in self.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = group["peak"] * self.rate_factor(step)
             self.scaler.step(optimizer)
         self.scaler.update()
         self.zero_grad()

@@ -5,16 +5,19 @@ same states as it would in a row of its own.
 """
 
 import heapq
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 
+from samesplit.neural.batching import coarse
 from samesplit.neural.devices import Batch
 from samesplit.neural.windows import Window
 
 # At about this width, attention over a row costs as much as all the rest of a layer.
 ATTENTION_BREAK_EVEN = 1000
+STANDARD_WIDTH = 128
 
 
 def _deal(lengths: Sequence[int], n_rows: int) -> tuple[list[tuple[int, int]], int]:
@@ -40,16 +43,29 @@ def arrange(lengths: Sequence[int], pack: bool) -> tuple[list[tuple[int, int]], 
     return min(options, key=lambda o: o[1] * o[2] * (ATTENTION_BREAK_EVEN + o[2]))
 
 
-def collate_windows(windows: Sequence[Window], pack: bool, pad_id: int, multiple: int = 1) -> Batch:
+def arrange_in_few_shapes(lengths: Sequence[int]) -> tuple[list[tuple[int, int]], int, int]:
+    """Like `arrange`, in an even number of rows whose width is a multiple of `STANDARD_WIDTH`."""
+    width = STANDARD_WIDTH * math.ceil(max(1, *lengths) / STANDARD_WIDTH)
+    n_rows = 2 * math.ceil(max(1, sum(lengths)) / (2 * width))
+    while True:
+        places, filled = _deal(lengths, n_rows)
+        if filled <= width:
+            return places, n_rows, width
+        n_rows += 2
+
+
+def collate_windows(
+    windows: Sequence[Window], pack: bool, pad_id: int, multiple: int = 1, few_shapes: bool = False
+) -> Batch:
     """An encoder's input, `[rows, width]` with `width` a multiple of `multiple`.
 
     `segments` numbers the windows from 1 and is 0 on padding. `slots[w, i]` is where piece `i` of
     window `w` lies in the flattened rows, and `mask` tells which slots are real.
     """
     lengths = [len(window.ids) for window in windows]
-    places, n_rows, width = arrange(lengths, pack)
+    places, n_rows, width = arrange_in_few_shapes(lengths) if few_shapes else arrange(lengths, pack)
     width += -width % multiple
-    steps = np.arange(max(1, *lengths))
+    steps = np.arange(coarse(max(lengths)) if few_shapes else max(1, *lengths))
     mask = steps < np.array(lengths)[:, None]
     slots = (np.array([row * width + column for row, column in places])[:, None] + steps) * mask
 

@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import contextlib
 import itertools
 import math
 import sys
@@ -15,6 +16,7 @@ from tqdm import tqdm
 from samesplit.neural.batching import budget_batches
 from samesplit.neural.checkpoints import Checkpoint
 from samesplit.neural.devices import Batch, autocast, random_states, set_random_states, to_device
+from samesplit.neural.graphs import GraphedStep
 from samesplit.neural.optimizer import Optimizer, Schedule
 
 # The list of items in each batch of an epoch, given the epoch's number. The same number gives the
@@ -33,6 +35,7 @@ class Objective:
     loss: Callable[[Batch], torch.Tensor]  # the mean over the batch's targets
     n_targets: Callable[[Any], int]
     length: Callable[[Any], int]
+    use_graphs: bool = False
 
 
 @dataclass
@@ -75,8 +78,15 @@ class Trainer:
         self.n_steps, self.device, self.dtype = n_steps, device, dtype
         self.checkpoint, self.verbose = checkpoint, verbose
         self.optimizer = Optimizer(
-            self.network, objective.pretrained, schedule, n_steps, device, dtype
+            self.network,
+            objective.pretrained,
+            schedule,
+            n_steps,
+            device,
+            dtype,
+            objective.use_graphs,
         )
+        self.graphed = GraphedStep(self._update, device) if objective.use_graphs else None
         self.max_tokens = schedule.max_tokens
         self.run = Run()
         # Reading a loss makes the host wait for the device, so they are read an epoch at a time.
@@ -89,7 +99,7 @@ class Trainer:
         on_epoch: OnEpoch | None = None,
     ) -> Run:
         self._resume()
-        with self._progress_bar() as bar:
+        with self._progress_bar() as bar, contextlib.closing(self):
             while not self._is_finished():
                 epoch, started = len(self.run.history) + 1, time.perf_counter()
                 bar.set_description(f"epoch {epoch}", refresh=False)
@@ -106,6 +116,10 @@ class Trainer:
         self.network.load_state_dict(self.run.best_weights, strict=False)
         self.network.eval()
         return self.run
+
+    def close(self) -> None:
+        """Give back the graphs' memory."""
+        self.graphed = None
 
     def _is_finished(self) -> bool:
         n_epochs, patience = len(self.run.history), self.schedule.patience or math.inf
@@ -137,7 +151,38 @@ class Trainer:
         return sum(losses) / len(losses)
 
     def step(self, items: Sequence[Any]) -> torch.Tensor:
-        """One update. Out of memory, it starts the batch again in parts of half the size."""
+        """One update. Returns the loss, which stays on the device."""
+        self.optimizer.set_rates(self.run.step)
+        loss = self._step_by_graph(items)
+        if loss is None:
+            loss = self._step_in_parts(items)
+        self.run.step += 1
+        return loss
+
+    def _step_by_graph(self, items: Sequence[Any]) -> torch.Tensor | None:
+        if self.graphed is None:
+            return None
+        with contextlib.suppress(torch.OutOfMemoryError):
+            return self.graphed(self.objective.collate(items))
+        self.close()
+        self.optimizer.zero_grad()
+        return None
+
+    def _update(self, batch: Batch) -> torch.Tensor:
+        loss = self._backward(batch)
+        self.optimizer.step()
+        return loss
+
+    def _backward(self, batch: Batch, share: float = 1) -> torch.Tensor:
+        with autocast(self.device, self.dtype):
+            loss = self.objective.loss(batch)
+        if share != 1:
+            loss = loss * share
+        self.optimizer.backward(loss)
+        return loss.detach()
+
+    def _step_in_parts(self, items: Sequence[Any]) -> torch.Tensor:
+        """Out of memory, it starts the batch again in parts of half the size."""
         while True:
             parts = self._parts(items)
             try:
@@ -148,8 +193,7 @@ class Trainer:
                     raise
             self.optimizer.zero_grad()
             self.max_tokens = max(1, max(map(self._padded_size, parts)) // 2)
-        self.optimizer.step(self.run.step)
-        self.run.step += 1
+        self.optimizer.step()
         return loss
 
     def _padded_size(self, items: Sequence[Any]) -> int:
@@ -169,12 +213,7 @@ class Trainer:
         total = torch.zeros((), device=self.device)
         for part, size in zip(parts, sizes, strict=True):
             batch = to_device(self.objective.collate(part), self.device)
-            with autocast(self.device, self.dtype):
-                loss = self.objective.loss(batch)
-            if len(parts) > 1:
-                loss = loss * (size / max(1, sum(sizes)))
-            self.optimizer.backward(loss)
-            total += loss.detach()
+            total += self._backward(batch, size / max(1, sum(sizes)) if len(parts) > 1 else 1)
         return total
 
     def _read_losses(self) -> None:

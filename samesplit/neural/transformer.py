@@ -79,6 +79,8 @@ class TransformerEstimator(EncoderModel, NeuralEstimator):
         "auto" trains in 16 bits where that is faster, and on a CPU predicts in float32.
     pack : bool
         Put several windows in a row, if the encoder allows it. This changes only the speed.
+    cuda_graphs : bool
+        On a CUDA device, replay packed training steps as graphs. This has not been run on a GPU.
     cache_megabytes : float
         A frozen encoder's states are computed once for all epochs if they fit in this.
     store_encoder : bool
@@ -112,6 +114,7 @@ class TransformerEstimator(EncoderModel, NeuralEstimator):
     validation_fraction: float | None = 0.1
     precision: str = "auto"
     pack: bool = True
+    cuda_graphs: bool = False
     cache_megabytes: float = 2048
     store_encoder: bool = True
     device: str = "auto"
@@ -190,9 +193,12 @@ class TransformerEstimator(EncoderModel, NeuralEstimator):
     def _groups_by_length(self) -> bool:
         return not self.network_.encoder.packs
 
+    def _allows_graphs(self) -> bool:
+        return self.cuda_graphs and self.network_.encoder.packs
+
     def _collate_windows(self, windows: Sequence[Window]) -> Batch:
         """The keywords of `network_`."""
-        return {"rows": self.network_.encoder.collate(windows)}
+        return {"rows": self.network_.encoder.collate(windows, self._needs_few_shapes())}
 
     def _pretrained_parameters(self) -> list[nn.Parameter]:
         network = self.network_
@@ -237,7 +243,8 @@ class TransformerEstimator(EncoderModel, NeuralEstimator):
         dtype, budget = self._training_dtype(), self.cache_megabytes * 2**20
         n_bytes = sum(map(self._length, items)) * self.network_.encoder.width * dtype.itemsize
         is_read_again = self._schedule(len(items) or 1).epochs > 1
-        if self.finetune == "none" and is_read_again and n_bytes <= budget:
+        is_worth_keeping = self.finetune == "none" and is_read_again and n_bytes <= budget
+        if is_worth_keeping and not self._uses_graphs():  # a graph cannot look windows up
             self.network_.frozen_states = FrozenStates(budget, dtype)
         super()._train_on(items, *args, **kwargs)
         self.network_.frozen_states = None

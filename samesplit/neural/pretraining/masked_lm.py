@@ -15,6 +15,7 @@ from torch.nn import functional
 
 from samesplit.neural import pretrained
 from samesplit.neural.devices import Batch
+from samesplit.neural.encoders import KNOWN_FAMILIES
 from samesplit.neural.estimator import Folder, NeuralEstimator
 from samesplit.neural.pretraining import masking, scratch
 from samesplit.neural.pretraining.filling import BLANK, Filler
@@ -61,7 +62,7 @@ class MaskedLM(NeuralEstimator):
         The share of the windows to hold out, if there is no `X_val`: from 8 to 1,024, or none.
     encoding : str
         Of the files that are read.
-    precision, device, random_state, verbose
+    precision, cuda_graphs, device, random_state, verbose
         As in `TransformerEstimator`.
 
     Attributes
@@ -97,6 +98,7 @@ class MaskedLM(NeuralEstimator):
     validation_fraction: float | None = 0.02
     encoding: str = "utf-8-sig"
     precision: str = "auto"
+    cuda_graphs: bool = False
     device: str = "auto"
     random_state: Any = 0
     verbose: bool | None = None
@@ -225,11 +227,15 @@ class MaskedLM(NeuralEstimator):
         return len(item.targets)
 
     def _collate(self, items: Sequence[Masked]) -> Batch:
-        return masking.collate(items, self.network_.model.config.pad_token_id or 0)
+        pad_id = self.network_.model.config.pad_token_id or 0
+        return masking.collate(items, pad_id, self._needs_few_shapes())
+
+    def _allows_graphs(self) -> bool:
+        return self.cuda_graphs and self.network_.model.config.model_type in KNOWN_FAMILIES
 
     def _loss(self, batch: Batch) -> torch.Tensor:
         total = functional.cross_entropy(self.network_(batch), batch["targets"], reduction="sum")
-        return total / max(1, len(batch["targets"]))
+        return total / (batch["targets"] != masking.NO_TARGET).sum().clamp(min=1)
 
     def _can_underfit(self) -> bool:
         return False  # most of the loss is the text's own uncertainty
@@ -245,7 +251,8 @@ class MaskedLM(NeuralEstimator):
             losses = functional.cross_entropy(
                 self.network_(batch), batch["targets"], reduction="none"
             )
-            return [part.sum().item() for part in losses.cpu().split(batch["sizes"])]
+            own = losses[: sum(batch["sizes"])].cpu()  # a batch with no target has one slot
+            return [part.sum().item() for part in own.split(batch["sizes"])]
 
         rng, masker, total, count = np.random.default_rng(0), self._masker(), 0.0, 0
         items = (masker.draw(ids, rng, training=False) for ids in windows)

@@ -13,6 +13,7 @@ from samesplit.neural.devices import Batch
 from samesplit.neural.windows import Pieces
 
 Ids = NDArray[np.int64]
+NO_TARGET = -100  # which `cross_entropy` ignores
 
 # The modules from an encoder's states to logits, for the families that are known to be a chain.
 _HEADS = {
@@ -69,15 +70,17 @@ class Masker:
         return masked
 
 
-def collate(items: Sequence[Masked], pad_id: int) -> Batch:
+def collate(items: Sequence[Masked], pad_id: int, few_shapes: bool = False) -> Batch:
     """`slots` are the hidden positions in the flattened `ids`, item after item."""
     ids, lengths = pad([item.ids for item in items], pad_id), [len(item.ids) for item in items]
     slots = [row * ids.shape[1] + item.positions for row, item in enumerate(items)]
     return {
         "ids": ids,
         "attention_mask": length_mask(lengths).long() if min(lengths) < max(lengths) else None,
-        "slots": torch.from_numpy(np.concatenate(slots)),
-        "targets": torch.from_numpy(np.concatenate([item.targets for item in items])),
+        "slots": pad([np.concatenate(slots)], 0, few_shapes)[0],
+        "targets": pad([np.concatenate([item.targets for item in items])], NO_TARGET, few_shapes)[
+            0
+        ],
         "sizes": [len(item.targets) for item in items],
     }
 

@@ -103,8 +103,9 @@ class NeuralTagger(NeuralEstimator, BaseTagger):
     def _collate(self, items: Sequence[Stretch]) -> Batch:
         batch: Batch = {"features": self._collate_features([item.features for item in items])}
         if items[0].tags is not None:
-            batch["tags"] = pad([item.tags for item in items], NO_TAG)
-            batch["firsts"] = pad([item.firsts for item in items], NO_TAG)
+            few_shapes = self._needs_few_shapes()
+            batch["tags"] = pad([item.tags for item in items], NO_TAG, few_shapes)
+            batch["firsts"] = pad([item.firsts for item in items], NO_TAG, few_shapes)
         return batch
 
     def _scores(self, batch: Batch) -> torch.Tensor:

@@ -128,7 +128,9 @@ class TransformerTagger(TransformerEstimator, NeuralTagger):
 
     def _collate_features(self, features: list[Features]) -> Batch:
         windows, starts, stops = zip(*features, strict=True)
-        spans = torch.stack([pad(starts), pad(stops)], dim=-1)
+        spans = torch.stack(
+            [pad(ends, 0, self._needs_few_shapes()) for ends in (starts, stops)], -1
+        )
         return {**self._collate_windows(windows), "spans": spans}
 
     def align(self, words: Sequence[str]) -> list[tuple[str, list[str]]]:
