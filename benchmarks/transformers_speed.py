@@ -1,13 +1,12 @@
 """Fine-tuning and prediction beside Hugging Face's Trainer. Downloads the encoders.
 
-    python -m benchmarks.transformers_speed [classification] [tagging]
+    python -m benchmarks.transformers_speed [classification] [tagging] [tagging_lstm] [long_inputs]
 
 Both sides load the encoder, tokenize and train inside the timed call, with the same precision,
 batch size, epochs and schedule. Trainer pads each shuffled batch to its longest example. Without a
-GPU, the tagging part takes a sample of the corpus.
+GPU, the last three parts take a sample of the corpus. With CUDA, ours runs with and without graphs.
 """
 
-import sys
 import tempfile
 from collections.abc import Callable
 from typing import Any
@@ -15,18 +14,22 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from sklearn.base import clone
 
-from benchmarks.common import data_folder, print_table, timed
+from benchmarks.common import data_folder, print_table, run_parts, timed
 from benchmarks.transformers_accuracy import TINY_BERT
 from samesplit import datasets, evaluate
 from samesplit.datasets.corpus import Split
-from samesplit.neural import TransformerClassifier, TransformerTagger
+from samesplit.neural import TransformerClassifier, TransformerQA, TransformerTagger
 from samesplit.neural.devices import choose_device, choose_dtype
+from samesplit.tasks import Answer
 from samesplit.tasks.tagging import convert_tags
 
 DEVICE = choose_device("auto")
 DTYPE = choose_dtype("auto", DEVICE)
 IGNORED = -100
+ROBERTA = "FacebookAI/roberta-base"
+ONE_EPOCH = {"epochs": 1, "batch_size": 32, "learning_rate": 1e-4}
 
 Predict = Callable[[list[Any]], list[Any]]
 
@@ -99,6 +102,37 @@ def peer_tagger(ours: Any, train: Split) -> Predict:
     return predict
 
 
+def peer_reader(ours: Any, train: Split) -> Predict:
+    """One window for each question, which spares the peer the few contexts that need a second."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(ours.encoder)
+    model = transformers.AutoModelForQuestionAnswering.from_pretrained(ours.encoder)
+
+    def encode(X: list[Any]) -> Any:
+        questions, contexts = map(list, zip(*X, strict=True))
+        return tokenizer(questions, contexts, truncation="only_second", max_length=384)
+
+    rows = as_rows(encoded := encode(train.X))
+    for i, (row, answers) in enumerate(zip(rows, train.y, strict=True)):
+        ends = [at for a in answers[:1] for at in (a.start, a.start + len(a.text) - 1)]
+        pieces = [encoded.char_to_token(i, at, sequence_index=1) or 0 for at in ends]
+        row["start_positions"], row["end_positions"] = pieces or (0, 0)
+    trainer = train_peer(model, rows, transformers.DataCollatorWithPadding(tokenizer), ours)
+
+    def predict(X: list[Any]) -> list[Any]:
+        encoded, answers = encode(X), []
+        logits = trainer.predict(as_rows(encoded)).predictions
+        for (_, context), pieces, starts, ends in zip(X, encoded.encodings, *logits, strict=True):
+            own = np.flatnonzero(np.equal(pieces.sequence_ids, 1))
+            length = own - own[:, None]
+            scores = np.where((length >= 0) & (length < 30), starts[own, None] + ends[own], -np.inf)
+            first, last = own[list(divmod(scores.argmax(), len(own)))]
+            start, stop = pieces.offsets[first][0], pieces.offsets[last][1]
+            answers.append([Answer(context[start:stop], start)])
+        return answers
+
+    return predict
+
+
 def compare(title: str, ours: Any, peer: Callable[..., Predict], train: Split, test: Split) -> None:
     ours.set_params(precision=str(DTYPE).removeprefix("torch."), validation_fraction=None).prepare()
     transformers.set_seed(0)
@@ -107,18 +141,23 @@ def compare(title: str, ours: Any, peer: Callable[..., Predict], train: Split, t
         "samesplit": lambda: ours.fit(train.X, train.y).predict,
         "Trainer": lambda: peer(ours, train),
     }
+    if DEVICE.type == "cuda":
+        graphed = clone(ours).set_params(cuda_graphs=True)
+        fits["samesplit with graphs"] = lambda: graphed.fit(train.X, train.y).predict
+        clone(ours).set_params(max_steps=2).fit(train.X, train.y)  # starts CUDA's libraries
     rows = []
     for name, fit in fits.items():
         fit_seconds, predict = timed(fit)
         predict_seconds, predicted = timed(lambda predict=predict: predict(test.X))
         one_seconds, _ = timed(lambda predict=predict: predict(test.X[:1]), repeat=5)
         scores = evaluate(test.y, predicted, ours.task)
-        score = scores["f1" if ours.task == "tagging" else "accuracy"]
+        score = scores["accuracy" if ours.task == "classification" else "f1"]
         times = {"fit s": fit_seconds, "predict s": predict_seconds, "one ms": 1000 * one_seconds}
         rows.append({"": name, "score": 100 * score, **times})
-    ratios = {name: rows[1][name] / rows[0][name] for name in times}
+    theirs = rows.pop(1)
+    ratios = [{"": f"Trainer / {row['']}"} | {n: theirs[n] / row[n] for n in times} for row in rows]
     setting = f"{len(train):,} / {len(test):,} examples, {ours.epochs} epochs, {DTYPE}, {DEVICE}"
-    print_table(f"{title} ({setting})", [*rows, {"": "ratio", **ratios}])
+    print_table(f"{title} ({setting})", [*rows, theirs, *ratios])
 
 
 def sample(split: Split, n: int) -> Split:
@@ -132,16 +171,26 @@ def classification() -> None:
     compare("Tiny BERT on banking77", ours, peer_classifier, corpus.train, corpus.test)
 
 
-def tagging() -> None:
+def tagging(lstm_layers: int = 0) -> None:
     corpus = datasets.load("conll2003", root=data_folder("conll2003"))
-    ours = TransformerTagger("FacebookAI/roberta-base", epochs=1, batch_size=32, learning_rate=1e-4)
+    ours = TransformerTagger(ROBERTA, lstm_layers=lstm_layers, **ONE_EPOCH)
     train, test = sample(corpus.train, 1600), sample(corpus.test, 500)
-    compare("roberta-base on CoNLL-2003", ours, peer_tagger, train, test)
+    compare(f"roberta-base, {lstm_layers} LSTM layers, CoNLL-2003", ours, peer_tagger, train, test)
+
+
+def tagging_lstm() -> None:
+    """Trainer's model has no LSTM."""
+    tagging(lstm_layers=1)
+
+
+def long_inputs() -> None:
+    corpus = datasets.load("squad", root=data_folder("squad"))
+    ours = TransformerQA(TINY_BERT if DEVICE.type == "cpu" else ROBERTA, **ONE_EPOCH)
+    train, test = sample(corpus.train, 1600), sample(corpus.test, 500)
+    compare(f"{ours.encoder} on SQuAD", ours, peer_reader, train, test)
 
 
 if __name__ == "__main__":
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    parts = {"classification": classification, "tagging": tagging}
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    run_parts(classification, tagging, tagging_lstm, long_inputs)
