@@ -75,7 +75,8 @@ class EncoderModel(NeuralModel):
         weights.load_arrays(
             self.network_, stored, () if self.store_encoder else self._frozen_weights()
         )
-        if pretrained.share_frozen(self.network_.encoder) != self.encoder_checksum_:
+        checksum = pretrained.share_frozen(self.network_.encoder)
+        if not self.store_encoder and checksum != self.encoder_checksum_:
             raise ValueError(
                 f"The encoder {self.encoder!r} is not the one that this model was trained on: "
                 "its checksum differs. Put the original encoder back in its place."

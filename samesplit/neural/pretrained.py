@@ -22,7 +22,7 @@ DEFAULT_MAX_LENGTH = 512
 # Settings through which a configuration could make transformers fetch or run other code.
 _UNSAFE_SETTINGS = ("implementation", "auto_map", "quantization", "kernel", "transformers_weights")
 
-_frozen_weights: weakref.WeakValueDictionary[tuple[str, str], nn.Parameter]
+_frozen_weights: weakref.WeakValueDictionary[tuple[str, str, str], nn.Parameter]
 _frozen_weights = weakref.WeakValueDictionary()
 
 
@@ -156,13 +156,14 @@ def share_frozen(model: nn.Module) -> str:
 
     Weights are recognised by their contents, so it does not matter where they were loaded from.
     """
-    checksum = hashlib.sha256()
+    digests = []
     for name, weights in list(model.named_parameters()):
         if not weights.requires_grad:
-            digest = hashlib.sha256(f"{name} {tuple(weights.shape)}".encode())
+            digest = hashlib.sha256(str(tuple(weights.shape)).encode())
             digest.update(weights.cpu().contiguous().numpy().data)
-            checksum.update(digest.digest())
-            shared = _frozen_weights.setdefault((digest.hexdigest(), str(weights.device)), weights)
+            digests.append(digest.digest())
+            key = (name, digest.hexdigest(), str(weights.device))
             owner, _, attribute = name.rpartition(".")
-            setattr(model.get_submodule(owner), attribute, shared)
-    return checksum.hexdigest()
+            setattr(model.get_submodule(owner), attribute, _frozen_weights.setdefault(key, weights))
+    # Stored files hold the checksum, so it leaves out what transformers may change: names, order.
+    return hashlib.sha256(b"".join(sorted(digests))).hexdigest()

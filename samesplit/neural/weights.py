@@ -25,7 +25,7 @@ def load_arrays(
     shapes = {name: tuple(value.shape) for name, value in targets.items()}
     check_state(shapes == {name: a.shape for name, a in arrays.items()}, "network weights")
     for name, value in targets.items():
-        value.copy_(torch.tensor(arrays[name]))
+        value.copy_(torch.from_numpy(np.require(arrays[name], requirements="W")))
 
 
 def _layer_name(parameter_name: str) -> str:

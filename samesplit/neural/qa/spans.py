@@ -1,5 +1,7 @@
 """From an answer's characters to positions in windows, and from logits back to answers."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +19,28 @@ NO_ANSWER_POSITION = 0
 _INSIDE_WORD = regex.compile(r"(?<=[\p{Cased}\d])[\p{Cased}\d]|\p{M}")
 
 
-class Reading(NamedTuple):
-    """One question with its context. `offsets` has each context piece's characters."""
+@dataclass
+class Context:
+    """A text that several questions may share. `offsets` has each piece's characters."""
 
-    context: str
-    question_ids: list[int]
-    context_ids: list[int]
+    text: str
+    ids: list[int]
     offsets: NDArray[np.intp]
+
+    @cached_property
+    def edges(self) -> NDArray[np.bool_]:
+        """Where an answer may start (row 0) and end: not at a blank piece, nor inside a word."""
+        text = self.text
+        is_filled = [bool(text[start:end].strip()) for start, end in self.offsets.tolist()]
+        is_free = [not _INSIDE_WORD.match(text, at) for at in self.offsets.T.ravel().tolist()]
+        return np.array(is_free, dtype=bool).reshape(2, -1) & np.array(is_filled, dtype=bool)
+
+
+class Reading(NamedTuple):
+    """One question with its context."""
+
+    context: Context
+    question_ids: list[int]
     windows: list[Window]
 
 
@@ -37,23 +54,21 @@ class Item(NamedTuple):
 
 def read(pairs: list[Pair], pieces: Pieces, overlap: int) -> list[Reading]:
     """Cover each context with windows. A question is cut to half of a window at most."""
-    contexts = list(dict.fromkeys(context for _, context in pairs))
-    encoded = {
-        context: (encoding.ids, np.array(encoding.offsets, dtype=np.intp).reshape(-1, 2))
-        for context, encoding in zip(contexts, pieces.encode(contexts), strict=True)
+    texts = list(dict.fromkeys(text for _, text in pairs))
+    contexts = {
+        text: Context(text, encoding.ids, np.array(encoding.offsets, dtype=np.intp).reshape(-1, 2))
+        for text, encoding in zip(texts, pieces.encode(texts), strict=True)
     }
     readings, longest = [], max(0, pieces.room([]) // 2)
-    for (_, context), question in zip(pairs, pieces.ids([q for q, _ in pairs]), strict=True):
-        (ids, offsets), prefix = encoded[context], question[:longest]
-        readings.append(
-            Reading(context, prefix, ids, offsets, pieces.windows(ids, prefix, overlap))
-        )
+    for (_, text), question in zip(pairs, pieces.ids([q for q, _ in pairs]), strict=True):
+        context, prefix = contexts[text], question[:longest]
+        readings.append(Reading(context, prefix, pieces.windows(context.ids, prefix, overlap)))
     return readings
 
 
 def training_items(reading: Reading, span: tuple[int, int] | None, pieces: Pieces) -> list[Item]:
     """An item per window. An answer that none holds whole gets one more, which starts with it."""
-    starts, ends = reading.offsets.T
+    starts, ends = reading.context.offsets.T
     touched = np.flatnonzero((ends > span[0]) & (starts < span[1])).tolist() if span else []
     if not touched:
         return [Item(window) for window in reading.windows]
@@ -61,21 +76,12 @@ def training_items(reading: Reading, span: tuple[int, int] | None, pieces: Piece
     first, last = touched[0], min(touched[-1], touched[0] + room - 1)
     if not any(window.start <= first and last < window.stop for window in windows):
         stop = min(first + room, len(starts))
-        windows = [*windows, pieces.window(reading.context_ids, first, stop, reading.question_ids)]
+        windows = [*windows, pieces.window(reading.context.ids, first, stop, reading.question_ids)]
     return [
         Item(w, first - w.start + w.offset, last - w.start + w.offset)
         if w.start <= first and last < w.stop
         else Item(w)
         for w in windows
-    ]
-
-
-def _edges(reading: Reading, side: int) -> list[bool]:
-    """Where an answer may start (side 0) or end (1): not at a blank piece, nor inside a word."""
-    text = reading.context
-    return [
-        bool(text[span[0] : span[1]].strip()) and not _INSIDE_WORD.match(text, span[side])
-        for span in reading.offsets.tolist()
     ]
 
 
@@ -87,15 +93,12 @@ def rank(
     score(i, n) = max over windows of start[i] + end[i + n]
     no answer   = min over windows of start[0] + end[0], as one window with the answer is enough
     """
-    scores = np.full((len(reading.offsets), max_pieces), -np.inf)
-    can_start, can_end = _edges(reading, 0), _edges(reading, 1)
+    context = reading.context
+    scores = np.full((len(context.ids), max_pieces), -np.inf)
     for window, both in zip(reading.windows, logits, strict=True):
         here = slice(window.start, window.stop)
-        starts, ends = both[window.offset : window.offset + window.stop - window.start].T
-        starts, ends = (
-            np.where(can_start[here], starts, -np.inf),
-            np.where(can_end[here], ends, -np.inf),
-        )
+        own = both[window.offset : window.offset + window.stop - window.start]
+        starts, ends = np.where(context.edges[:, here], own.T, -np.inf)
         ends = np.concatenate([ends, np.full(max_pieces, -np.inf)])
         following = np.lib.stride_tricks.sliding_window_view(ends, max_pieces)[:-1]
         np.maximum(scores[here], starts[:, None] + following, out=scores[here])
@@ -110,8 +113,8 @@ def rank(
     found: dict[tuple[int, int], ScoredAnswer] = {}  # pieces that split a character give repeats
     while len(found) < top_k and scores[best := scores.argmax()] > -np.inf:
         first, n = divmod(possible[best], max_pieces)
-        start, end = reading.offsets[first, 0].item(), reading.offsets[first + n, 1].item()
-        text = reading.context[start:end]
+        start, end = context.offsets[first, 0].item(), context.offsets[first + n, 1].item()
+        text = context.text[start:end]
         start, text = end - len(text.lstrip()), text.strip()
         answer = ScoredAnswer(text, start, start + len(text), float(shares[best]))
         found.setdefault((answer.start, answer.end), answer)

@@ -136,7 +136,7 @@ class TransformerQA(TransformerEstimator, QAEstimator):
         for reading, answers in zip(
             itertools.chain.from_iterable(self._read(used)), y, strict=False
         ):
-            span = character_span(answers, reading.context)
+            span = character_span(answers, reading.context.text)
             items += spans.training_items(reading, span, self.pieces_)
         if self.max_answer_tokens is None and self.epochs != 0:
             lengths = [last - first + 1 for _, first, last in items if first != NO_ANSWER_POSITION]
