@@ -15,8 +15,17 @@ from samesplit.baselines.classification.labels import (
     is_multilabel,
     weigh_examples,
 )
+from samesplit.storable import check_state
 from samesplit.tasks.estimator import TaskClassifier
 from samesplit.tasks.inputs import as_texts, check_same_length
+
+
+def check_numbers(array: Any, dtype: type, shape: tuple[int, ...], what: str) -> None:
+    """Refuse a loaded array of another type or shape, or one that holds NaN or infinity."""
+    check_state(
+        isinstance(array, np.ndarray) and (array.dtype, array.shape) == (dtype, shape), what
+    )
+    check_state(np.isfinite([array.min(initial=0), array.max(initial=0)]).all(), what)
 
 
 class Classifier(TaskClassifier):
@@ -42,7 +51,7 @@ class Classifier(TaskClassifier):
         self, X: Any, y: Any, sample_weight: Any
     ) -> tuple[Any, Labels, NDArray[np.float64]]:
         """Forget the last fit, and return the checked X, the labels and the examples' weights."""
-        for name in self.export_state():
+        for name in TaskClassifier.export_state(self):
             delattr(self, name)
         if y is None:
             raise ValueError("This classifier requires y to be passed, but the target y is None.")
@@ -85,6 +94,17 @@ class Classifier(TaskClassifier):
     @staticmethod
     def _count(X: Any) -> int:
         return len(X) if isinstance(X, list) else X.shape[0]
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        super().restore_state(state)
+        classes, names = self.classes_, state.get("label_names_")
+        check_state(isinstance(self.multilabel_, bool), "kind of labels")
+        check_state(isinstance(classes, np.ndarray) and classes.ndim == 1, "classes")
+        expected = np.arange(len(classes)) if self.multilabel_ else np.unique(classes)
+        check_state(len(classes) and np.array_equal(classes, expected), "classes")
+        if names is not None:
+            check_state(type(names) is list and set(map(type, names)) == {str}, "label names")
+            check_state(len(names) == len(classes) or not self.multilabel_, "label names")
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")

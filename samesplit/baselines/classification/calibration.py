@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.optimize import minimize
 
 from samesplit.baselines.classification.examples import Examples
@@ -49,39 +48,46 @@ def fit_scaling(held: HeldOut, examples: Examples, usual_slope: float) -> Scalin
     n_rows, width = examples.targets.shape
     sizes = examples.targets.sum(axis=0)
     log_odds = np.log((sizes + 1) / (n_rows - sizes + 1))
-    shared = sparse.csr_array(np.full((1, width), SHARED_SPREAD))
-    by_frequency = shared * (2 * (log_odds - log_odds.mean() if width > 1 else log_odds))
+    ones, zeros = np.ones(width), np.zeros(width)
+    one_slope, one_offset = np.append(ones, zeros), np.append(zeros, ones)
+    by_frequency = np.append(zeros, 2 * (log_odds - log_odds.mean() if width > 1 else log_odds))
     fit = functools.partial(_fit_directions, held, examples.log_loss, usual_slope)
     if examples.is_multilabel:
-        each = sparse.vstack([shared, LABEL_SPREAD * sparse.eye_array(width)])
-        return fit(each, sparse.vstack([each, by_frequency]))
-    plain = fit(shared, shared * 0)
+        return fit([one_slope, one_offset, by_frequency], per_label=True)
+    plain = fit([one_slope])
     # A class's only example is never held out, so rare classes would look rarer than they are.
     if np.count_nonzero(np.bincount(examples.strata()) == 1) > MAX_LONE_SHARE * n_rows:
         return plain
-    shifted = fit(shared, by_frequency)
+    shifted = fit([one_slope, by_frequency])
     return shifted if shifted.cost < (1 - CLEAR_GAIN) * plain.cost else plain
 
 
 def _fit_directions(
-    held: HeldOut, loss: int, usual_slope: float, of_slopes: Any, of_offsets: Any
+    held: HeldOut, loss: int, usual_slope: float, shared: list[Array], per_label: bool = False
 ) -> Scaling:
-    """Log slopes and offsets are sums of the given rows, times factors with a normal prior."""
-    directions = sparse.block_diag([of_slopes, of_offsets], format="csr")
+    """Log slopes and then offsets are a sum of directions, times factors with a normal prior.
+
+    `per_label` adds a factor for each slope and each offset by itself.
+    """
+    directions = SHARED_SPREAD * np.array(shared)
+    n_shared, n_own = len(directions), directions.shape[1] * per_label
     weights = held.weights / held.weights.mean() if len(held.weights) else held.weights
 
     def unpack(factors: Array) -> tuple[Array, Array]:
-        log_slopes, offsets = (directions.T @ factors).reshape(2, -1)
+        values = factors[:n_shared] @ directions
+        values[:n_own] += LABEL_SPREAD * factors[n_shared:]
+        log_slopes, offsets = values.reshape(2, -1)
         return usual_slope * np.exp(log_slopes), offsets
 
     def objective(factors: Array) -> tuple[float, Array]:
         slopes, offsets = unpack(factors)
         scaled = held.scores * slopes
         row_losses, errors = losses.LOSSES[loss](scaled + offsets, held.targets)
-        gradient = directions @ np.append(weights @ (errors * scaled), weights @ errors)
+        by_value = np.append(weights @ (errors * scaled), weights @ errors)
+        gradient = np.append(directions @ by_value, LABEL_SPREAD * by_value[:n_own])
         return weights @ row_losses + factors @ factors / 2, gradient + factors
 
-    start = np.zeros(directions.shape[0])
+    start = np.zeros(n_shared + n_own)
     bounds = [(-15, 15)] * len(start)  # keeps a trial step from overflowing
     result = minimize(objective, start, jac=True, bounds=bounds, options={"ftol": 1e-5})
     return Scaling(*unpack(result.x), result.fun)

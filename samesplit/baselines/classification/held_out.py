@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.extmath import row_norms
 
 from samesplit.baselines.classification.examples import Examples
+from samesplit.baselines.solvers.matrix import Matrix
 
 Array = NDArray[Any]
 
@@ -24,10 +24,11 @@ def choose_folds(strata: Array, rng: np.random.Generator) -> list[Array]:
     return [rows[fold::n_folds] for fold in range(min(n_needed, n_folds, len(rows)))]
 
 
-def is_normalised_vocabulary(X: Any) -> bool:
+def is_normalised_vocabulary(X: Matrix) -> bool:
     """Whether rows have length 1 and no column is empty, as in TF-IDF fitted on these rows."""
-    lengths = row_norms(X)
-    return np.allclose(lengths[lengths > 0], 1, atol=1e-3) and (X.T @ np.ones_like(lengths)).all()
+    lengths = np.sqrt(X.squared_lengths)
+    is_normalised = np.allclose(lengths[lengths > 0], 1, atol=1e-3)
+    return bool(is_normalised and X.column_sums(np.ones_like(lengths)).all())
 
 
 def as_new(rest: Examples, fold: Array, normalised: slice) -> Any:
@@ -36,8 +37,7 @@ def as_new(rest: Examples, fold: Array, normalised: slice) -> Any:
     It would not know the features that only the fold has. It would scale what it does know of the
     `normalised` columns up to their full length, and so give larger scores.
     """
-    rows = rest.X[fold]
-    is_known = rest.X.T @ rest.weights.astype(np.float32) != 0
+    rows, is_known = rest.X.take(fold), rest.X.column_sums(rest.weights) != 0
     is_normalised = np.zeros(rows.shape[1], dtype=bool)
     is_normalised[normalised] = True
     known, inside = is_known[rows.indices], is_normalised[rows.indices]

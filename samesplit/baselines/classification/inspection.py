@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from samesplit.extras import unknown_name
+from samesplit.tasks.classification import label_name
 from samesplit.tasks.explanation import Explanation
 
 if TYPE_CHECKING:
@@ -39,6 +40,12 @@ def _names(model: Any, columns: Array) -> list[str]:
     return [str(names[column]) for column in columns]
 
 
+def _labels(model: Any) -> list[Any]:
+    """The classes, by name where numbers have names."""
+    names = getattr(model, "label_names_", None)
+    return [label_name(label, names) for label in model.classes_.tolist()]
+
+
 def _output_of(model: Any, index: int) -> tuple[int, int]:
     """The column of weights that scores the class at `index`, and the sign to read it with."""
     return (0, 2 * index - 1) if len(model.intercept_) == 1 else (index, 1)
@@ -50,7 +57,7 @@ def top_features(model: Any, n: int) -> "pd.DataFrame":
     if n < 1:
         raise ValueError(f"n is {n}. Ask for one feature or more.")
     labels, columns, values = [], [], []
-    for index, label in enumerate(model.classes_.tolist()):
+    for index, label in enumerate(_labels(model)):
         output, sign = _output_of(model, index)
         weights = sign * model.weights_[:, output]
         least = np.partition(weights, -n)[-n] if n < len(weights) else 0
@@ -71,10 +78,11 @@ def explain(model: Any, text: str, label: Any) -> Explanation:
         )
     if not isinstance(text, str):
         raise TypeError(f"explain takes one text, not {type(text).__name__}. Pass a single string.")
-    classes = model.classes_.tolist()
-    if label is not None and label not in classes:
-        raise ValueError(unknown_name("label", label, map(str, classes)))
-    index = int(model.predict_proba([text]).argmax()) if label is None else classes.index(label)
+    shown = _labels(model)
+    index_of = {key: i for keys in (model.classes_.tolist(), shown) for i, key in enumerate(keys)}
+    if label is not None and label not in index_of:
+        raise ValueError(unknown_name("label", label, map(str, shown)))
+    index = int(model.predict_proba([text]).argmax()) if label is None else index_of[label]
     output, sign = _output_of(model, index)
     row = sparse.csr_array(model.vectorizer_.transform([text]), dtype=np.float64)
     row.sum_duplicates()
@@ -83,7 +91,7 @@ def explain(model: Any, text: str, label: Any) -> Explanation:
     contributions = list(zip(_names(model, columns[order]), values[order].tolist(), strict=True))
     bias = sign * float(model.intercept_[output])
     pieces = _shade(model.vectorizer_, text, columns, values)
-    return Explanation(classes[index], bias + float(values.sum()), bias, contributions, pieces)
+    return Explanation(shown[index], bias + float(values.sum()), bias, contributions, pieces)
 
 
 def _shade(vectorizer: Any, text: str, columns: Array, values: Array) -> list[tuple[str, float]]:

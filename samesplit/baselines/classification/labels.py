@@ -26,6 +26,14 @@ class Labels:
     is_multilabel: bool
     names: list[str] | None = None
 
+    @property
+    def is_used(self) -> NDArray[np.bool_]:
+        """Whether some example has each label. A model must not depend on those that none has.
+
+        A corpus gives training data a column for a label that only its test data has.
+        """
+        return self.indicators.any(axis=0)
+
     def learned_state(self) -> dict[str, Any]:
         """The attributes that a classifier keeps. A frame's columns name its labels."""
         named = {"label_names_": self.names} if self.names else {}
@@ -43,6 +51,10 @@ def is_multilabel(y: Any) -> bool:
 def encode_labels(y: Any) -> Labels:
     if is_multilabel(y):
         indicators = get_task("multilabel").check_y(y)
+        if len(indicators) and not indicators.any():
+            raise ValueError(
+                "y holds only zeros, so there is no label to learn. Check its columns."
+            )
         names = [str(name) for name in getattr(y, "columns", ())]
         return Labels(np.arange(indicators.shape[1]), np.ascontiguousarray(indicators), True, names)
     task = get_task("classification")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from samesplit.baselines.classification.examples import Examples
-from samesplit.baselines.solvers.rows import Floats, add_rows, new_table
+from samesplit.baselines.solvers.rows import Floats, new_table
 
 # Stands in for the size of a class with no example, whose log would be infinite.
 NO_SIZE = 1e-9
@@ -23,8 +23,9 @@ class Likelihoods:
         self.weights = examples.weights.astype(np.float32)[:, None]
         self.alpha, self.proportional = alpha, proportional
         self.floors = np.zeros(self.X.shape[1], dtype=np.float32)
-        if self.X.data.min(initial=0) < 0:
-            self.floors = np.minimum(self.X.min(axis=0).toarray().ravel(), 0)
+        if self.X.values.min(initial=0) < 0:
+            rows = self.X.take()
+            np.minimum.at(self.floors, rows.indices, rows.data)
         self.totals = self._count(self.weights)
 
     def of_classes(self) -> Floats:
@@ -42,7 +43,7 @@ class Likelihoods:
     def _count(self, memberships: Any) -> Floats:
         """counts[j, k] = sum over i of (X[i, j] - floors[j]) memberships[i, k]"""
         table, counts = new_table(self.X.shape[1], memberships.shape[1])
-        add_rows(self.X, memberships, table)
+        self.X.add_to(table, memberships)
         signed = np.flatnonzero(self.floors)
         shifted = counts[signed] - np.outer(self.floors[signed], memberships.sum(axis=0))
         counts[signed] = np.maximum(shifted, 0)

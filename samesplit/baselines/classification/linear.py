@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from samesplit.baselines.classification import held_out, inspection
-from samesplit.baselines.classification.base import Classifier
+from samesplit.baselines.classification.base import Classifier, check_numbers
 from samesplit.baselines.classification.calibration import (
     HeldOut,
     best_threshold,
@@ -22,6 +22,7 @@ from samesplit.baselines.classification.calibration import (
 from samesplit.baselines.classification.examples import Examples, distinct_examples, to_csr
 from samesplit.baselines.classification.labels import class_totals
 from samesplit.baselines.solvers.problem import Solution
+from samesplit.baselines.text.vectorizers import CountVectorizer, TfidfVectorizer
 from samesplit.baselines.text.word_char import WordCharVectorizer
 from samesplit.storable import check_state
 from samesplit.tasks.explanation import Explanation
@@ -33,6 +34,15 @@ Array = NDArray[Any]
 
 # Texts vectorized at a time in `predict`, which bounds its memory.
 BATCH_SIZE = 20_000
+# The score of a label that no training example has.
+NEVER = -50.0
+
+
+def _as_float32(X: Any) -> Any:
+    """A CSR matrix in float32. SciPy's `astype` would sort each row first."""
+    if X.dtype == np.float32:
+        return X
+    return sparse.csr_array((X.data.astype(np.float32), X.indices, X.indptr), shape=X.shape)
 
 
 class LinearClassifier(Classifier):
@@ -51,7 +61,7 @@ class LinearClassifier(Classifier):
         For multi-label data, the probability above which a label is predicted. `intercept_` is
         shifted so that this is where the score passes zero.
     n_iter_ : int
-        The solver's iterations over the whole training set.
+        The solver's iterations over the whole training set. `save` leaves it out.
     """
 
     # The slope to expect before seeing any held-out score.
@@ -63,7 +73,9 @@ class LinearClassifier(Classifier):
 
     def _check_parameters(self) -> None:
         threshold = self.threshold
-        if not (threshold is None or (isinstance(threshold, float) and 0 < threshold < 1)):
+        if not (
+            threshold is None or (isinstance(threshold, float | np.floating) and 0 < threshold < 1)
+        ):
             raise ValueError(f"threshold is {threshold!r}. Use None, or a number between 0 and 1.")
 
     def _solve(
@@ -97,8 +109,9 @@ class LinearClassifier(Classifier):
             )
         self.weights_, self.intercept_ = solution.weights, solution.intercepts
         self.n_iter_ = solution.n_iterations
-        self.n_parameters_ = self.weights_.size + self.intercept_.size
         self._calibrate(examples, held)
+        if labels.is_multilabel and not labels.is_used.all():
+            self._add_unused_labels(labels.is_used)
         self._remember(labels)
         return self
 
@@ -116,7 +129,9 @@ class LinearClassifier(Classifier):
                 "Use None, 'passthrough' or a transformer such as TfidfVectorizer()."
             )
         features = self.vectorizer_.fit_transform(X, y)
-        return features if type(self.vectorizer_) is WordCharVectorizer else to_csr(features)
+        if type(self.vectorizer_) in (WordCharVectorizer, CountVectorizer, TfidfVectorizer):
+            return _as_float32(features)  # ours name no column twice, so they need no sorting
+        return to_csr(features)
 
     def _score_held_out(
         self, examples: Examples, rng: np.random.Generator
@@ -124,10 +139,11 @@ class LinearClassifier(Classifier):
         """Scores of rough fits on the rows they left out, and the last of those fits."""
         folds = held_out.choose_folds(examples.strata(), rng) if self.calibrate else []
         scores, solution = [np.zeros((0, examples.targets.shape[1]))], None
+        normalised = self._normalised_columns(examples) if folds else slice(0)
         for fold in folds:
             rest, solution = examples.without(fold), None  # free the last weights first
             solution = self._solve(rest, rng, None, rough=True)
-            features = held_out.as_new(rest, fold, self._normalised_columns(examples))
+            features = held_out.as_new(rest, fold, normalised)
             scores.append(features @ solution.weights + solution.intercepts)
         rows = np.concatenate([np.zeros(0, dtype=np.intp), *folds])
         return HeldOut(np.vstack(scores), examples.targets[rows], examples.weights[rows]), solution
@@ -149,6 +165,18 @@ class LinearClassifier(Classifier):
             offsets = offsets - logit(self.threshold_)
         self.intercept_ = self.intercept_ + offsets / self.slopes_
 
+    def _add_unused_labels(self, is_used: Array) -> None:
+        """Put back the labels that were left out of the fit. They are never predicted."""
+        for name, filler in (("weights_", 0), ("intercept_", NEVER), ("slopes_", 1)):
+            fitted = getattr(self, name)
+            widened = np.full((*fitted.shape[:-1], len(is_used)), filler, dtype=fitted.dtype)
+            widened[..., is_used] = fitted
+            setattr(self, name, widened)
+
+    @property
+    def n_parameters_(self) -> int:
+        return self.weights_.size + self.intercept_.size
+
     @property
     def coef_(self) -> NDArray[np.float32]:
         return self.weights_.T
@@ -165,8 +193,8 @@ class LinearClassifier(Classifier):
 
     def _score_features(self, features: Any) -> NDArray[np.float64]:
         if sparse.issparse(features):  # in any other type, SciPy would convert all the weights
-            return features.astype(np.float32, copy=False) @ self.weights_ + self.intercept_
-        return np.asarray(features, dtype=np.float64) @ self.weights_ + self.intercept_
+            return _as_float32(features.tocsr()) @ self.weights_ + self.intercept_
+        return np.asarray(features) @ self.weights_ + self.intercept_
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """A score per class; for two classes, one number that is positive for `classes_[1]`."""
@@ -197,14 +225,29 @@ class LinearClassifier(Classifier):
         return inspection.top_features(self, n)
 
     def explain(self, text: str, label: Any = None) -> Explanation:
-        """What each feature of `text` adds to the score of `label`, by default the likeliest."""
+        """What each feature of `text` adds to the score of `label`, by default the likeliest.
+
+        Labels that are numbers with names, such as a frame's columns, go by either.
+        """
         check_is_fitted(self)
         return inspection.explain(self, text, label)
 
+    def export_state(self) -> dict[str, Any]:
+        return {name: value for name, value in super().export_state().items() if name != "n_iter_"}
+
     def restore_state(self, state: dict[str, Any]) -> None:
         super().restore_state(state)
-        n_classes = len(self.classes_)
+        n_classes, vectorizer = len(self.classes_), self.vectorizer_
         width = 1 if n_classes == 2 and not self.multilabel_ else n_classes
-        check_state(self.weights_.shape[1:] == (width,), "weights and classes")
-        check_state(self.intercept_.shape == self.slopes_.shape == (width,), "intercepts or slopes")
-        check_state((self.vectorizer_ is None) == self._takes_matrix, "vectorizer")
+        if self._takes_matrix:
+            check_state(vectorizer is None, "vectorizer")
+            n_features = state["n_features_in_"]
+        else:
+            check_state(hasattr(vectorizer, "transform"), "vectorizer")
+            # Somebody else's vectorizer does not say, and a mismatch is then an error in `predict`.
+            n_features = getattr(vectorizer, "n_features_", len(self.weights_))
+        check_numbers(self.weights_, np.float32, (n_features, width), "weights")
+        check_numbers(self.intercept_, np.float64, (width,), "intercepts")
+        check_numbers(self.slopes_, np.float64, (width,), "slopes")
+        check_state((self.slopes_ > 0).all(), "slopes")
+        check_state(not self.multilabel_ or 0 < self.threshold_ < 1, "threshold")

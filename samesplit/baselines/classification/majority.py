@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 
-from samesplit.baselines.classification.base import Classifier
+from samesplit.baselines.classification.base import Classifier, check_numbers
 from samesplit.baselines.classification.calibration import best_threshold
 from samesplit.baselines.classification.labels import class_totals
 from samesplit.storable import check_state
@@ -42,13 +42,17 @@ class MajorityClassifier(Classifier):
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Count the labels."""
         _, labels, weights = self._start_fit(X, y, sample_weight)
-        shares = class_totals(labels.indicators, weights) / weights.sum()
-        self.class_prior_, self.n_parameters_ = shares, len(shares)
+        self.class_prior_ = shares = class_totals(labels.indicators, weights) / weights.sum()
         if labels.is_multilabel:
             self.threshold_ = best_threshold(shares, shares, np.ones(len(shares)))
         self._remember(labels)
         return self
+
+    @property
+    def n_parameters_(self) -> int:
+        return len(self.class_prior_)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """`class_prior_`, once for each example."""
@@ -64,7 +68,8 @@ class MajorityClassifier(Classifier):
 
     def restore_state(self, state: dict[str, Any]) -> None:
         super().restore_state(state)
-        check_state(np.shape(self.class_prior_) == np.shape(self.classes_), "class shares")
+        check_numbers(self.class_prior_, np.float64, self.classes_.shape, "class shares")
+        check_state(not self.multilabel_ or 0 < self.threshold_ < 1, "threshold")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -74,7 +74,7 @@ class NaiveBayesClassifier(LinearClassifier):
         self, examples: Examples, rng: np.random.Generator, start: Solution | None, rough: bool
     ) -> Solution:
         likelihoods = Likelihoods(examples, self.alpha, self.smoothing == "proportional")
-        solution = Solution.zeros(0, examples.X.shape[1], examples.targets.shape[1])
+        solution = start or Solution.zeros(0, examples.X.shape[1], examples.targets.shape[1])
         inside = class_totals(examples.targets, examples.weights)
         if examples.is_multiclass:
             logs, outside = likelihoods.of_classes(), examples.weights.sum()

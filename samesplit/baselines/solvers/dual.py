@@ -10,20 +10,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.extmath import row_norms
 
 from samesplit.baselines.solvers import losses
 from samesplit.baselines.solvers.lanes import LANES
 from samesplit.baselines.solvers.problem import Problem, Solution
-from samesplit.baselines.solvers.rows import (
-    Floats,
-    add_row,
-    count_calls,
-    csr_arrays,
-    dot_row,
-    for_kernel,
-    new_table,
-)
+from samesplit.baselines.solvers.rows import Floats, add_row, dot_row, for_kernel, new_table
 from samesplit.jit import kernel
 
 Array = NDArray[Any]
@@ -38,6 +29,7 @@ def _visit(
     values: Floats,
     columns: Array,
     starts: Array,
+    ends: Array,
     targets: Array,
     costs: Array,
     loss: int,
@@ -55,7 +47,7 @@ def _visit(
     z, q, steps = scratch[0], scratch[1], scratch[2]
     objective = gap = 0.0
     for i in order:
-        x, at = values[starts[i] : starts[i + 1]], columns[starts[i] : starts[i + 1]]
+        x, at = values[starts[i] : ends[i]], columns[starts[i] : ends[i]]
         t, a = targets[i], duals[i]
         dot_row(x, at, table, width, z)
         for k in range(width):
@@ -78,14 +70,6 @@ def _visit(
     return objective, gap
 
 
-def _squared_lengths(problem: Problem) -> Floats:
-    """Of each row: one column, or one per output if the features are scaled."""
-    X = problem.X
-    if problem.scales is None:
-        return row_norms(X, squared=True).astype(np.float32)[:, None].copy()
-    return type(X)((X.data**2, X.indices, X.indptr), shape=X.shape) @ problem.scales
-
-
 def _squared_constant(problem: Problem, lengths: Floats) -> Array:
     """Each intercept is the weight of a constant feature. Its size decides only the speed.
 
@@ -102,30 +86,28 @@ def ascend(
     problem: Problem, solution: Solution, tol: float, max_passes: int, rng: np.random.Generator
 ) -> None:
     """Improve `solution` in place, until the gap is within `tol` of the objective."""
-    width = problem.targets.shape[1]
+    X, width = problem.X, problem.targets.shape[1]
     rows = np.flatnonzero(problem.costs)
-    lengths = _squared_lengths(problem)
-    constant = _squared_constant(problem, lengths[rows])
-    scales = np.zeros(0, dtype=np.float32)
-    if problem.scales is not None:
+    if problem.scales is None:
+        scales, lengths = np.zeros(0, dtype=np.float32), X.squared_lengths.reshape(-1, 1)
+    else:
         scales, matrix = new_table(*problem.scales.shape)
         matrix[:] = problem.scales
+        lengths = X.scaled_squared_lengths(scales, width)
+    constant = _squared_constant(problem, lengths[rows])
     targets = for_kernel(problem.targets, np.int8)
     costs = for_kernel(problem.costs, np.float64)
-    data = (*csr_arrays(problem.X), targets, costs, problem.loss, scales)
+    data = (X.values, X.columns, X.starts, X.ends, targets, costs, problem.loss, scales)
     state = (solution.table, solution.intercepts, solution.duals)
     scratch = np.zeros((3, width + LANES), dtype=np.float32)
-    n_calls = count_calls(problem.X, width)
+    parts = X.parts(width)
     negligible = 0.0
     for _ in range(max_passes):
         solution.n_iterations += 1
-        objective, gap = np.sum(
-            [
-                _visit(part, *data, lengths, constant, *state, negligible, scratch)
-                for part in np.array_split(rng.permutation(rows), n_calls)
-            ],
-            axis=0,
-        )
+        order, objective, gap = rng.permutation(rows), 0.0, 0.0
+        for part in parts:
+            shares = _visit(order[part], *data, lengths, constant, *state, negligible, scratch)
+            objective, gap = objective + shares[0], gap + shares[1]
         imbalance = solution.duals.sum(axis=0, dtype=np.float64)
         solution.converged = bool(gap + constant @ imbalance**2 <= tol * objective)
         if solution.converged:

@@ -6,9 +6,8 @@ import numpy as np
 
 from samesplit.baselines.solvers.dual import ascend
 from samesplit.baselines.solvers.losses import SOFTMAX
-from samesplit.baselines.solvers.primal import descend, is_dense
+from samesplit.baselines.solvers.primal import descend
 from samesplit.baselines.solvers.problem import Problem, Solution
-from samesplit.baselines.solvers.rows import add_rows
 
 # Normalised text takes 5 to 50 dual passes. Many more mean that the columns are badly scaled.
 DUAL_PATIENCE = 150
@@ -33,9 +32,10 @@ def fit_linear(
     --------
     >>> from scipy import sparse
     >>> from samesplit.baselines.solvers.losses import SIGMOID
+    >>> from samesplit.baselines.solvers.matrix import Matrix
     >>> X = sparse.csr_array(np.eye(6, dtype=np.float32))
     >>> targets = np.array([[1], [1], [1], [0], [0], [0]], dtype=np.int8)
-    >>> solution = fit_linear(Problem(X, targets, costs=np.full(6, 10.0), loss=SIGMOID))
+    >>> solution = fit_linear(Problem(Matrix(X), targets, np.full(6, 10.0), SIGMOID))
     >>> (X @ solution.weights + solution.intercepts > 0).ravel().tolist()
     [True, True, True, False, False, False]
     """
@@ -43,10 +43,10 @@ def fit_linear(
     solution = start or Solution.zeros(n_rows, problem.X.shape[1], width)
     solution.n_iterations, solution.converged = 0, False
     suits_primal = solution.weights.size <= MAX_PRIMAL_WEIGHTS
-    if not (solution.is_primal or (suits_primal and is_dense(problem.X))):
+    if not (solution.is_primal or (suits_primal and problem.X.is_dense)):
         if start and problem.scales is not None:
             solution.table[:] = 0
-            add_rows(problem.X, solution.duals, solution.table)
+            problem.X.add_to(solution.table, solution.duals)
             solution.weights[:] *= problem.scales
         max_passes = min(max_iter, DUAL_PATIENCE) if suits_primal else max_iter
         ascend(problem, solution, tol, max_passes, np.random.default_rng(random_state))

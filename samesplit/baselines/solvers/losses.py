@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, log_softmax
+from scipy.special import expit
 
 from samesplit.jit import kernel
 
@@ -70,8 +70,10 @@ def sigmoid_step(
 
 def softmax(scores: Array, targets: Array) -> tuple[Array, Array]:
     """Each row's -log softmax(z)[true class], and the gradient."""
-    logs = log_softmax(scores, axis=1)
-    return -(logs * targets).sum(axis=1), np.exp(logs) - targets
+    shifted = np.subtract(scores, scores.max(axis=1, keepdims=True), order="F")  # quicker row sums
+    shares = np.exp(shifted)
+    totals = shares.sum(axis=1)
+    return np.log(totals) - (shifted * targets).sum(axis=1), shares / totals[:, None] - targets
 
 
 @kernel

@@ -21,40 +21,35 @@ Array = NDArray[np.float64]
 CURVATURE = 0.01
 # L-BFGS knows only its last gain, which can be hundreds of times less than what is left.
 GAIN_PER_TOL = 1e-3
-# Decorrelating takes time in the cube of the number of columns.
-MAX_DECORRELATED = 2048
+# Decorrelating takes time in the cube of the number of columns, which few rows do not repay.
+MAX_DECORRELATED, MAX_COLUMNS_PER_ROW = 2048, 2
 
 
-def is_dense(X: Any) -> bool:
-    """Whether a sparse matrix is full enough to be multiplied faster as an array."""
-    return X.nnz > 0.25 * X.shape[0] * X.shape[1]
-
-
-def _decorrelate(X: Any, costs: Array, means: Array, units: Array) -> tuple[Any, Any]:
-    """A change of basis in which the columns, each measured in its unit, are uncorrelated.
-
-    Returns it with its inverse. Both are the identity for a sparse or a very wide matrix.
-    """
-    if sparse.issparse(X) or X.shape[1] > MAX_DECORRELATED:
-        return (sparse.eye_array(X.shape[1]),) * 2
-    scaled = (X - means) * np.sqrt(CURVATURE * costs)[:, None] * units
+def _decorrelate(scaled: Array) -> tuple[Any, Any]:
+    """A change of basis in which these centred columns are uncorrelated, and its inverse."""
     curvatures = scaled.T @ scaled
     # The penalty makes the diagonal up to one. A trace more allows for identical columns.
     np.fill_diagonal(curvatures, np.maximum(curvatures.diagonal(), 1) * (1 + 1e-9))
     factor = linalg.cholesky(curvatures)
-    return linalg.solve_triangular(factor, np.eye(len(factor))), factor
+    return linalg.lapack.dtrtri(factor)[0], factor
 
 
 def descend(problem: Problem, solution: Solution, tol: float, max_iter: int) -> None:
     """Improve `solution` in place, until it is within about `tol` of the least objective."""
-    X, costs = problem.X.astype(np.float64), problem.costs
+    X, costs = problem.X.as_float64, problem.costs
     scales = 1.0 if problem.scales is None else np.maximum(problem.scales, 1e-12)
     means = X.T @ costs / costs.sum()
-    spreads = np.maximum(X.power(2).T @ costs - costs.sum() * means**2, 0)
-    X = X.toarray() if is_dense(X) else X
+    squares = X.power(2) if sparse.issparse(X) else X**2
+    spreads = np.maximum(squares.T @ costs - costs.sum() * means**2, 0)
     # One unit of every parameter bends the objective about equally.
     units = 1 / np.sqrt(CURVATURE * spreads[:, None] + 1 / scales)
-    basis, from_weights = _decorrelate(X, costs, means, units.mean(axis=1))
+    if sparse.issparse(X) or X.shape[1] > min(MAX_DECORRELATED, MAX_COLUMNS_PER_ROW * len(costs)):
+        basis = from_weights = sparse.eye_array(X.shape[1])
+    else:
+        scaled = np.subtract(X, means, out=squares)
+        scaled *= np.sqrt(CURVATURE * costs)[:, None]
+        scaled *= units.mean(axis=1)
+        basis, from_weights = _decorrelate(scaled)
     intercept_unit = 1 / np.sqrt(CURVATURE * costs.sum())
     width, typical_cost = len(solution.intercepts), costs.mean()
 

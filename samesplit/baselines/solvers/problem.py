@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesplit.baselines.solvers.lanes import LANES
+from samesplit.baselines.solvers.matrix import Matrix
 from samesplit.baselines.solvers.rows import Floats, new_table
 
 
@@ -18,8 +19,7 @@ class Problem:
 
     Attributes
     ----------
-    X : CSR matrix of float32, of shape (rows, features)
-        Columns may be in any order within a row, but none twice.
+    X : Matrix of shape (rows, features)
     targets : array of 0 and 1, of shape (rows, outputs)
         One column for a binary problem. For `SOFTMAX`, each row holds a single 1.
     costs : array of shape (rows,)
@@ -30,7 +30,7 @@ class Problem:
         The same as multiplying feature j by `sqrt(scales[j, k])` for output k. Ones by default.
     """
 
-    X: Any
+    X: Matrix
     targets: NDArray[Any]
     costs: NDArray[np.float64]
     loss: int

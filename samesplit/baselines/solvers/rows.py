@@ -15,26 +15,11 @@ from samesplit.jit import kernel
 
 Floats = NDArray[np.float32]
 Columns = NDArray[np.uint32]
-CsrArrays = tuple[Floats, Columns, NDArray[np.int64]]
-
-# Multiplications in one call of a kernel: well under a second, so that Ctrl-C is heard.
-WORK_PER_CALL = 500_000_000
-
-
-def count_calls(X: Any, width: int) -> int:
-    """How many calls of a kernel to cut one pass over X into."""
-    return 1 + X.nnz * (width + LANES) // WORK_PER_CALL
 
 
 def for_kernel(array: NDArray[Any], dtype: type) -> NDArray[Any]:
     """Contiguous and writeable, as any other kind of array would be compiled for anew."""
     return np.require(array, dtype, ["C", "W"])
-
-
-def csr_arrays(X: Any) -> CsrArrays:
-    """Values, columns and row starts of a CSR matrix, in the one form that the kernels take."""
-    columns = for_kernel(X.indices, np.int32).view(np.uint32)
-    return for_kernel(X.data, np.float32), columns, X.indptr.astype(np.int64)
 
 
 def new_table(n_rows: int, width: int) -> tuple[Floats, Floats]:
@@ -83,25 +68,3 @@ def add_row(
             if is_scaled:
                 change = multiply(change, load(scales, cell))
             store(table, cell, add(load(table, cell), change))
-
-
-@kernel
-def _add_rows(
-    values: Floats, columns: Columns, starts: Any, factors: Floats, table: Floats, steps: Floats
-) -> None:
-    width = factors.shape[1]
-    for i in range(len(factors)):
-        for k in range(width):
-            steps[k] = factors[i, k]
-        row = slice(starts[i], starts[i + 1])
-        add_row(values[row], columns[row], table, width, steps, steps[:0])
-
-
-def add_rows(X: Any, factors: NDArray[Any], table: Floats) -> None:
-    """table += X.T @ factors, which is quick where most factors are zero."""
-    values, columns, starts = csr_arrays(X)
-    factors = for_kernel(factors, np.float32)
-    steps, _ = new_table(1, factors.shape[1])
-    size = 1 + len(factors) // count_calls(X, factors.shape[1])
-    for first in range(0, len(factors), size):
-        _add_rows(values, columns, starts[first:], factors[first : first + size], table, steps)

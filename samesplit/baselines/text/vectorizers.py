@@ -28,7 +28,13 @@ from samesplit.baselines.text.term_tables import (
     export_table,
     restore_table,
 )
-from samesplit.baselines.text.weighting import WEIGHTINGS, Saturation, inverse_frequencies, weigh
+from samesplit.baselines.text.weighting import (
+    WEIGHTINGS,
+    Saturation,
+    check_idf,
+    inverse_frequencies,
+    weigh,
+)
 from samesplit.storable import Storable, check_state
 
 
@@ -85,12 +91,9 @@ class CountVectorizer(ScannerTokens, sklearn_text.CountVectorizer, Storable):
 
     def transform(self, raw_documents: Any) -> Any:
         """One row per document."""
-        return as_matrix(self.transform_raw(raw_documents), len(self._table))
-
-    def transform_raw(self, raw_documents: Any) -> CsrArrays:
-        """The `data`, `indices` and `indptr` of `transform`."""
         self._check_vocabulary()
-        return self._finish(self._count_known(*self._plan(raw_documents)))
+        counts = self._count_known(*self._plan(raw_documents))
+        return as_matrix(self._finish(counts), counts.n_columns)
 
     def inverse_transform(self, X: Any) -> list[NDArray[Any]]:
         """For each row, the terms whose entries are not zero, in the order of their columns."""
@@ -180,13 +183,13 @@ class CountVectorizer(ScannerTokens, sklearn_text.CountVectorizer, Storable):
         return counts.to_arrays()
 
     def export_state(self) -> dict[str, Any]:
-        state = super().export_state()
-        return {**state, "table": export_table(self._table)} if "_table" in vars(self) else state
+        return {"table": export_table(self._table)} if "_table" in vars(self) else {}
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        super().restore_state({name: state[name] for name in state if name.endswith("_")})
-        if "table" in state:
-            self._set_table(restore_table(state["table"]))
+        self._validate_params()
+        self._validate_ngram_range()
+        self._set_table(restore_table(state["table"]))
+        self.fixed_vocabulary_ = self.vocabulary is not None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_columns"}
@@ -310,7 +313,15 @@ class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):
         )
         return counts.to_arrays()
 
+    def export_state(self) -> dict[str, Any]:
+        weights = {name: vars(self).get(f"{name}_") for name in ("idf", "mean_length")}
+        return (state := super().export_state()) and state | weights
+
     def restore_state(self, state: dict[str, Any]) -> None:
         super().restore_state(state)
-        if "idf_" in state and "table" in state:
-            check_state(np.shape(state["idf_"]) == (len(self._table),), "idf")
+        if (idf := state["idf"]) is not None:
+            check_idf(idf, len(self._table))
+            self.__dict__["idf_"] = idf
+        if state["mean_length"] is not None:
+            self.mean_length_ = float(state["mean_length"])
+            check_state(0 < self.mean_length_ < np.inf, "mean length")

@@ -100,6 +100,7 @@ class Vocab(Storable):
     lookup_tokens = decode
 
     def lookup_token(self, index: int) -> str:
+        """The token at one index."""
         if not 0 <= as_integer(index) < len(self):
             raise IndexError(f"No token has index {index}: they go from 0 to {len(self) - 1}.")
         return self.tokens_[index]
@@ -113,6 +114,7 @@ class Vocab(Storable):
         return list(self._fitted_indices())
 
     def get_default_index(self) -> int | None:
+        """What an unknown token gets, or None if it is an error."""
         self._fitted_indices()
         return self.default_index_
 
@@ -134,6 +136,7 @@ class Vocab(Storable):
         self._set_tokens([*self.tokens_[:index], token, *self.tokens_[index:]])
 
     def append_token(self, token: str) -> None:
+        """Add a token after all the others."""
         self._check_new(token)
         self._indices[token] = len(self.tokens_)
         self.tokens_.append(token)
@@ -166,9 +169,10 @@ class Vocab(Storable):
 
     def restore_state(self, state: dict[str, Any]) -> None:
         super().restore_state(state)
-        if state:
-            self._set_tokens(list(self.tokens_))
-            check_state(len(self._indices) == len(self.tokens_), "vocabulary: a token is repeated")
+        check_state(type(self.tokens_) is list, "vocabulary")
+        check_state(type(self.default_index_) in (int, type(None)), "default index")
+        self._set_tokens(self.tokens_)
+        check_state(len(self._indices) == len(self.tokens_), "vocabulary: a token is repeated")
 
 
 def _tokens(tokens: Iterable[str], what: str) -> Iterable[str]:

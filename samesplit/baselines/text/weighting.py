@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from samesplit.baselines.text.counts import Counts
 from samesplit.baselines.text.spans import Ids, Offsets
 from samesplit.jit import kernel, map_in_threads
+from samesplit.storable import check_state
 
 WEIGHTINGS = ("tfidf", "textbook", "smoothed", "bm25")
 _POWERS = {None: 0, "l1": 1, "l2": 2}
@@ -26,6 +27,13 @@ def inverse_frequencies(
     if weighting == "smoothed":
         return np.log((n + 1) / (df + 1))
     return np.log((n + int(smooth)) / (df + int(smooth))) + 1
+
+
+def check_idf(idf: Any, n_terms: int) -> None:
+    """Refuse a loaded idf that is not a number for each term."""
+    check_state(isinstance(idf, np.ndarray) and idf.shape == (n_terms,), "idf")
+    # Without smoothing, a given term that no document has gets an infinite idf.
+    check_state(idf.dtype.kind in "iuf" and not np.isnan(idf).any(), "idf")
 
 
 class Saturation(NamedTuple):

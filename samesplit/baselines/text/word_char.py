@@ -18,7 +18,7 @@ from samesplit.baselines.text.normalization import fold, original_places
 from samesplit.baselines.text.scanner import Scanner
 from samesplit.baselines.text.spans import Ids, Offsets, Spans, encode
 from samesplit.baselines.text.term_tables import TermTable, export_table, restore_table
-from samesplit.baselines.text.weighting import inverse_frequencies, weigh
+from samesplit.baselines.text.weighting import check_idf, inverse_frequencies, weigh
 from samesplit.storable import Storable, check_state
 from samesplit.tasks.inputs import as_texts
 
@@ -134,13 +134,10 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
 
     def transform(self, X: Any) -> Any:
         """One row per text."""
-        return as_matrix(self.transform_raw(as_texts(X)), self.n_features_)
-
-    def transform_raw(self, texts: list[str]) -> CsrArrays:
-        """The `data`, `indices` and `indptr` of `transform`, for texts that are already checked."""
         self._check_fitted()
         counter = Counter(_prepare, self._analyzers, _FLOAT32, self.n_jobs)
-        return self._weigh(counter.count_known(texts, self._tables))
+        counts = counter.count_known(as_texts(X), self._tables)
+        return as_matrix(self._weigh(counts), self.n_features_)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Every column's name. Those of character n-grams start with ``char:``."""
@@ -236,16 +233,15 @@ class WordCharVectorizer(TransformerMixin, Storable, auto_wrap_output_keys=None)
         }
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        if not state:
-            return
         analyzers, tables = self._make_analyzers(), list(map(restore_table, state["tables"]))
         expected = [analyzer.table_type for analyzer in analyzers]
         check_state(list(map(type, tables)) == expected, "blocks of features")
         self._set_blocks(analyzers, tables)
         self._unknown_weight = float(state["unknown_weight"])
+        check_state(0 <= self._unknown_weight < np.inf, "weight of unknown words")
         if self.use_idf:
-            self.idf_ = np.array(state["idf"], np.float32)
-            check_state(self.idf_.shape == (self.n_features_,), "idf")
+            check_idf(state["idf"], self.n_features_)
+            self.idf_ = state["idf"]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

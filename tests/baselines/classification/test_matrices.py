@@ -1,5 +1,6 @@
 """The classifiers on matrices, against scikit-learn's checks and its own models."""
 
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -25,6 +26,7 @@ from samesplit.baselines import (
 )
 from samesplit.baselines.classification import held_out
 from samesplit.baselines.classification.examples import Examples
+from samesplit.baselines.solvers.matrix import Matrix
 
 LINEAR = [NaiveBayesClassifier, LogisticClassifier, SVMClassifier, NBSVMClassifier]
 
@@ -99,7 +101,7 @@ def test_how_many_rows_are_held_out(n_rows, n_folds, n_held):
 
 def test_held_out_rows_lose_the_features_that_only_they_have():
     X = sparse.csr_array(np.array([[1, 0, 1, 0], [3, 4, 3, 4]], dtype=np.float32))
-    rest = Examples(X, np.array([[0], [1]]), np.array([1.0, 0.0]), False)
+    rest = Examples(Matrix(X), np.array([[0], [1]]), np.array([1.0, 0.0]), False)
     rows = held_out.as_new(rest, np.array([1]), normalised=slice(2, None))
     assert rows.toarray().tolist() == [[3, 0, 5, 0]]
     assert X.sum() == 16
@@ -153,7 +155,9 @@ def test_any_small_problem_gives_probabilities_that_agree(kind, seed, multilabel
     X = rng.normal(size=(n_rows, n_columns)) * (rng.random((n_rows, n_columns)) < density)
     X, weights = X * 10.0 ** rng.integers(-3, 3), 10.0 ** rng.uniform(-2, 2, n_rows)
     y = np.append([0, 1], rng.integers(n_classes, size=n_rows - 2))
-    y = rng.integers(2, size=(n_rows, n_classes)) if multilabel else y
+    if multilabel:
+        y = rng.integers(2, size=(n_rows, n_classes))
+        y[0, 0] = 1
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
         model = kind(vectorizer="passthrough").fit(X, y, weights)
         probabilities = model.predict_proba(X)
@@ -201,3 +205,18 @@ def test_a_matrix_model_has_no_text_to_explain():
     assert model.top_features(1)["feature"].str.fullmatch(r"x\d+").all()
     with pytest.raises(ValueError, match="never sees a text"):
         model.explain("hello")
+
+
+@pytest.mark.parametrize("kind", LINEAR)
+def test_a_fit_makes_no_copy_of_the_matrix(kind):
+    rng = np.random.default_rng(0)
+    columns = np.arange(0, 2000, 10, dtype="i4") + rng.integers(10, size=(20_000, 200), dtype="i4")
+    starts = np.arange(0, columns.size + 1, 200, dtype="i4")
+    X = sparse.csr_array((np.full(columns.size, 0.05, "f4"), columns.ravel(), starts))
+    model, y = kind(vectorizer="passthrough"), columns[:, 0] < 5
+    model.fit(X[:50], y[:50])  # compiles
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.75 * (X.data.nbytes + X.indices.nbytes)

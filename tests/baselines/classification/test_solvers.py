@@ -8,11 +8,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from samesplit.baselines.solvers import rows
+from samesplit.baselines.solvers import matrix
 from samesplit.baselines.solvers.linear import fit_linear
 from samesplit.baselines.solvers.losses import LOSSES, SIGMOID, SOFTMAX, SQUARED_HINGE
+from samesplit.baselines.solvers.matrix import Matrix
 from samesplit.baselines.solvers.problem import Problem
-from samesplit.baselines.solvers.rows import add_row, add_rows, csr_arrays, dot_row, new_table
+from samesplit.baselines.solvers.rows import add_row, dot_row, new_table
 
 KINDS = [(SQUARED_HINGE, 1), (SQUARED_HINGE, 11), (SIGMOID, 1), (SIGMOID, 3), (SOFTMAX, 11)]
 
@@ -26,14 +27,16 @@ def make_problem(loss, width, cost=3.0, density=0.08, scaled=False):
     classes = (scores + np.linspace(1, 0, n_classes)).argmax(axis=1)
     targets = np.eye(n_classes, dtype=np.int8)[classes][:, -width:]
     scales = rng.uniform(0.1, 3, (60, width)).astype(np.float32) if scaled else None
-    return Problem(X.tocsr(), targets, cost * rng.choice([0, 1, 1, 2.5], 200), loss, scales)
+    return Problem(Matrix(X.tocsr()), targets, cost * rng.choice([0, 1, 1, 2.5], 200), loss, scales)
 
 
 def objective(problem, weights, intercepts):
     scales = 1 if problem.scales is None else problem.scales
-    row_losses, slopes = LOSSES[problem.loss](problem.X @ weights + intercepts, problem.targets)
+    row_losses, slopes = LOSSES[problem.loss](
+        problem.X.as_float64 @ weights + intercepts, problem.targets
+    )
     slopes *= problem.costs[:, None]
-    gradient = np.vstack([problem.X.T @ slopes + weights / scales, slopes.sum(axis=0)])
+    gradient = np.vstack([problem.X.as_float64.T @ slopes + weights / scales, slopes.sum(axis=0)])
     return problem.costs @ row_losses + np.sum(weights**2 / scales) / 2, gradient.ravel()
 
 
@@ -56,10 +59,13 @@ def test_row_kernels_equal_matrix_products(width, n_features, scaled):
     X = sparse.random_array((5, n_features), density=0.6, rng=rng, format="csr", dtype=np.float32)
     factors = rng.normal(size=(5, width)) * rng.integers(2, size=(5, width))
     table, weights = new_table(n_features, width)
-    add_rows(X, factors, table)
-    np.testing.assert_allclose(weights, X.T @ factors, atol=1e-5)
+    order = rng.permutation(5)
+    Matrix(X, order).add_to(table, factors)
+    np.testing.assert_allclose(weights, X[order].T @ factors, atol=1e-5)
+    lengths = Matrix(X, order[:3]).scaled_squared_lengths(table, width)
+    np.testing.assert_allclose(lengths, X[order[:3]].power(2) @ weights, atol=1e-5)
 
-    values, columns, _ = csr_arrays(X[[0]])
+    values, columns = X[[0]].data, Matrix(X[[0]]).columns
     flat, steps = new_table(1, width)
     dot_row(values, columns, table, width, flat)
     np.testing.assert_allclose(steps, X[[0]] @ weights, atol=1e-5)
@@ -96,7 +102,7 @@ def test_logistic_weights_equal_sklearn(loss, width):
     problem = make_problem(loss, width)
     y = problem.targets.argmax(axis=1) if width > 1 else problem.targets[:, 0]
     theirs = LogisticRegression(tol=1e-8, max_iter=1000)
-    theirs.fit(problem.X.astype(float), y, sample_weight=problem.costs)
+    theirs.fit(problem.X.as_float64, y, sample_weight=problem.costs)
     ours = fit_linear(problem, tol=1e-9)
     np.testing.assert_allclose(ours.weights.T, theirs.coef_, atol=2e-3)
     np.testing.assert_allclose(ours.intercepts, theirs.intercept_, atol=2e-3)
@@ -105,7 +111,7 @@ def test_logistic_weights_equal_sklearn(loss, width):
 def test_svm_weights_equal_sklearn_with_a_free_intercept():
     problem = make_problem(SQUARED_HINGE, 1)
     theirs = LinearSVC(intercept_scaling=100, tol=1e-10)
-    theirs.fit(problem.X, problem.targets[:, 0], sample_weight=problem.costs)
+    theirs.fit(problem.X.take(), problem.targets[:, 0], sample_weight=problem.costs)
     ours = fit_linear(problem, tol=1e-9)
     np.testing.assert_allclose(ours.weights.T, theirs.coef_, atol=2e-3)
     np.testing.assert_allclose(ours.intercepts, theirs.intercept_, atol=2e-3)
@@ -114,7 +120,8 @@ def test_svm_weights_equal_sklearn_with_a_free_intercept():
 def test_a_raw_number_beside_text_features_is_handed_to_the_primal_solver():
     text = make_problem(SOFTMAX, 3)
     lengths = np.random.default_rng(1).uniform(100, 900, (200, 1)).astype(np.float32)
-    problem = Problem(sparse.hstack([text.X, lengths], "csr"), text.targets, text.costs, SOFTMAX)
+    X = sparse.hstack([text.X.take(), lengths], "csr")
+    problem = Problem(Matrix(X), text.targets, text.costs, SOFTMAX)
     solution = fit_linear(problem)
     assert solution.is_primal
     assert excess(problem, solution) < 1e-3
@@ -132,7 +139,7 @@ def test_warm_start_reaches_the_same_optimum(scaled):
 def test_cutting_a_pass_into_short_calls_changes_nothing(monkeypatch):
     problem = make_problem(SOFTMAX, 3, scaled=True)
     whole = fit_linear(problem, start=fit_linear(problem, max_iter=2))
-    monkeypatch.setattr(rows, "WORK_PER_CALL", 1000)
+    monkeypatch.setattr(matrix, "WORK_PER_CALL", 1000)
     in_parts = fit_linear(problem, start=fit_linear(problem, max_iter=2))
     np.testing.assert_array_equal(in_parts.weights, whole.weights)
 

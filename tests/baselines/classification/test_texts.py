@@ -168,6 +168,25 @@ def test_labels_that_are_always_or_never_present(kind):
     assert predicted[:, 1:].tolist() == [[1, 0]] * 5
 
 
+@each_model
+@pytest.mark.parametrize("n_used", [1, 6])
+def test_a_label_that_no_example_has_changes_no_other(kind, n_used, multilabel):
+    X, new = multilabel.train.X, multilabel.test.X
+    y = np.insert(multilabel.train.y[:, :n_used], 0, 0, axis=1)
+    plain, wider = kind().fit(X, y), kind().fit(X, np.insert(y, 1, 0, axis=1))
+    kept = np.delete(wider.predict_proba(new), 1, axis=1)
+    np.testing.assert_allclose(kept, plain.predict_proba(new), rtol=1e-5)
+    np.testing.assert_array_equal(wider.predict(new), np.insert(plain.predict(new), 1, 0, axis=1))
+
+
+def test_named_labels_are_shown_and_taken_by_name():
+    y = pd.DataFrame({"food": [1, 1, 0, 0], "red": [1, 0, 1, 0]})
+    model = SVMClassifier().fit(TEXTS, y)
+    assert model.top_features(1)["label"].tolist() == ["food", "red"]
+    assert model.explain("red car", "red") == model.explain("red car", 1)
+    assert model.explain("apple").label == "food"
+
+
 def test_majority_predicts_the_label_set_with_the_best_micro_f1():
     y = np.array([[1, 0, 0]] * 4 + [[0, 1, 0]] * 4 + [[0, 0, 1]] + [[0, 0, 0]])
     assert MajorityClassifier().fit([""] * 10, y).predict(["x"]).tolist() == [[1, 1, 0]]
@@ -197,6 +216,7 @@ def test_threads_and_batches_change_nothing(kind, sample, monkeypatch):
         ({}, {"y": ["a"] * 4}, "only one class, 'a'"),
         ({}, {"y": [["a"], ["a", "b"], [], ["b"]]}, "MultiLabelBinarizer"),
         ({}, {"X": [], "y": []}, "empty"),
+        ({}, {"y": np.zeros((4, 3))}, "only zeros"),
         ({}, {"X": ["x"] * 5000, "y": range(5000)}, "5,000 different labels.*an id"),
         ({}, {"sample_weight": [1, 1, -1, 1]}, "row 2"),
         ({}, {"sample_weight": [1, 1]}, "4 examples"),
@@ -223,10 +243,25 @@ def test_a_matrix_points_to_passthrough():
 
 
 @pytest.mark.parametrize("name", ["weights_", "intercept_", "slopes_", "classes_"])
-def test_a_state_of_the_wrong_shape_is_refused(name):
+@pytest.mark.parametrize(
+    "damage", [lambda a: a[..., :-1], lambda a: a[1:], lambda a: a * np.nan, np.ndarray.tolist]
+)
+def test_a_damaged_state_is_refused(name, damage):
     state = SVMClassifier().fit(TEXTS, [0, 1, 2, 3]).export_state()
     with pytest.raises(ValueError, match="inconsistent"):
-        SVMClassifier().restore_state({**state, name: state[name][..., :-1]})
+        SVMClassifier().restore_state({**state, name: damage(state[name])})
+
+
+def test_the_state_holds_only_what_predictions_need():
+    state = SVMClassifier().fit(TEXTS, LABELS).export_state()
+    assert set(state) == {
+        "vectorizer_",
+        "weights_",
+        "intercept_",
+        "slopes_",
+        "classes_",
+        "multilabel_",
+    }
 
 
 @pytest.mark.slow
