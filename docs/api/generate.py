@@ -156,9 +156,8 @@ def signature_block(path: str, thing: Any) -> str:
 
 def attributes(cls: type) -> Iterator[tuple[str, str, str]]:
     """As `members`, for the entries of the docstring's `Attributes` section."""
-    for heading, description in re.findall(
-        r"^(\S.*)((?:\n .*)*)", section(cls, "Attributes"), re.M
-    ):
+    entries = re.findall(r"^(\S.*)((?:\n .*)*)", section(cls, "Attributes"), re.M)
+    for heading, description in entries:
         names, _, kind = heading.partition(" : ")
         yield names, names, one_line(description or kind)
 
@@ -206,9 +205,8 @@ def further_reading(thing: Any) -> str:
     links = [f"[{title}](../{page}.md)"]
     for part in lineage(thing):
         if part is thing or section(part, "Parameters"):
-            file = (
-                Path(inspect.getfile(inspect.unwrap(part))).as_posix().rpartition("/samesplit/")[2]
-            )
+            path = Path(inspect.getfile(inspect.unwrap(part))).as_posix()
+            file = path.rpartition("/samesplit/")[2]
             text = "source" if part is thing else f"the parameters of `{part.__name__}`"
             links.append(f"[{text}](../../samesplit/{file})")
     return f"More: {', '.join(links)}."
@@ -230,16 +228,10 @@ def describe(path: str, thing: Any, seen: Seen) -> Iterator[str]:
 def public_names(package: str, others: list[str]) -> dict[Any, str]:
     """Each object and the path to import it from: exports by topic, then the others."""
     module = importlib.import_module(package)
-    exports = {
-        getattr(module, name): f"{package}.{name}" for name in vars(module).get("__all__", ())
-    }
-    names = {
-        thing: exports[thing]
-        for thing in sorted(
-            (thing for thing in exports if callable(thing)),
-            key=lambda thing: (thing.__module__.split(".")[1:3], thing.__name__),
-        )
-    }
+    exports = [(getattr(module, name), name) for name in vars(module).get("__all__", ())]
+    exports = [(thing, name) for thing, name in exports if callable(thing)]
+    exports.sort(key=lambda export: (export[0].__module__.split(".")[1:3], export[1]))
+    names = {thing: f"{package}.{name}" for thing, name in exports}
     for target in others:
         path = f"samesplit.{target}"
         names.setdefault(pkgutil.resolve_name(path), path.replace(":", "."))
