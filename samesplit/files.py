@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,13 +14,23 @@ PathLike = str | os.PathLike[str]
 OUTPUT_LIST = ".samesplit-output"
 
 
+def _is_stream(path: Path) -> bool:
+    """Whether it is a device or a pipe, such as /dev/stdout, which must never be replaced."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
 def check_writable(path: PathLike) -> Path:
-    """The file that writing to `path` would replace, or an error if there can be none."""
-    target = Path(path).expanduser().resolve()  # write through a link, not over it
+    """The file that writing to `path` would change, or an error if there can be none."""
+    target = Path(path).expanduser()
+    if _is_stream(target):
+        return target
+    target = target.resolve()  # write through a link, not over it
     if target.is_dir():
         raise IsADirectoryError(f"{path} is a folder. Give the name of a file.")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: its folder does not exist.")
+    if any(place.exists() and not os.access(place, os.W_OK) for place in (target, target.parent)):
+        raise PermissionError(f"Cannot write {path}: it or its folder is read-only.")
     return target
 
 
@@ -27,24 +38,31 @@ def check_writable(path: PathLike) -> Path:
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path to write, which takes the place of `path` if all goes well."""
     target = check_writable(path)
-    if target.exists() and not target.is_file():  # a device or a pipe, such as /dev/null
-        yield target
-        return
-    temporary = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    is_stream = _is_stream(target)
+    beside = Path(tempfile.gettempdir()) if is_stream else target.parent
+    # A folder, because some writers put a temporary file of their own next to the one they get.
+    folder = beside / f".{target.name[:40]}.{secrets.token_hex(4)}.part"
+    temporary = folder / "unfinished"
+    folder.mkdir()
     try:
-        temporary.touch(exist_ok=False)
-        if target.exists():
+        temporary.touch()
+        if target.is_file():
             shutil.copymode(target, temporary)
         mode = temporary.stat().st_mode
         yield temporary
         with temporary.open("rb+") as written:
+            if is_stream:
+                with target.open("wb") as stream:
+                    shutil.copyfileobj(written, stream)
+                return
             os.fsync(written.fileno())
-        temporary.chmod(mode)  # some writers make the file anew, with permissions of their own
+        temporary.chmod(mode)  # those writers also choose their own permissions
         temporary.replace(target)
     finally:
-        temporary.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def write_text(path: PathLike, text: str, encoding: str = "utf-8") -> None:
+    """Replace `path` with `text`. A lone surrogate, which UTF-8 cannot hold, is spelled out."""
     with replacing(path) as temporary:
         temporary.write_bytes(text.encode(encoding, "backslashreplace"))

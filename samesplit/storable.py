@@ -5,21 +5,22 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 
+def _is_learned(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
+
+
 class Storable(BaseEstimator):
     """An object that is its constructor's parameters plus a state of plain data.
 
     Plain data is None, bool, int, float, str, bytes, NumPy arrays, scalars and dtypes, SciPy
     sparse matrices, other registered objects, and lists, tuples, sets and dicts of these. The
-    state's keys and shapes are part of the file format: changing them needs a migration.
+    parameters' names and the state are part of the file format, so `restore_state` must go on
+    accepting what every earlier release exported.
     """
 
     def export_state(self) -> dict[str, Any]:
         """What `fit` learned: by default, the public attributes that end in an underscore."""
-        return {
-            name: value
-            for name, value in vars(self).items()
-            if name.endswith("_") and not name.startswith("_")
-        }
+        return {name: value for name, value in vars(self).items() if _is_learned(name)}
 
     def restore_state(self, state: dict[str, Any]) -> None:
         """Take back what `export_state` gave, on a new instance with the same parameters.
@@ -27,6 +28,7 @@ class Storable(BaseEstimator):
         Kernels check no bounds, so a class that hands its state to one extends this method and
         checks shapes, dtypes and index ranges with `check_state`.
         """
+        check_state(all(map(_is_learned, state)), "names of attributes")
         self.__dict__.update(state)
 
 
@@ -34,3 +36,11 @@ def check_state(holds: object, what: str) -> None:
     """Refuse a loaded state in which `what` is not as a kernel needs it."""
     if not holds:
         raise ValueError(f"inconsistent {what}")
+
+
+def check_csr(matrix: Any) -> None:
+    """Refuse a sparse matrix whose indices point outside it."""
+    check_state(matrix.format == "csr", "kind of sparse matrix")
+    # SciPy's own check looks no further if the last row ends at zero or below.
+    check_state((matrix.indptr[:-1] <= matrix.indptr[1:]).all(), "rows of a sparse matrix")
+    matrix.check_format(full_check=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -40,18 +41,23 @@ def write(path: PathLike, manifest: Mapping[str, Any], arrays: Arrays) -> None:
 def read(path: PathLike) -> tuple[dict[str, Any], Arrays]:
     file = Path(path).expanduser()
     if not file.is_file():
-        raise FileNotFoundError(f"There is no model file at {path}.")
+        hint = " It is a folder: name a .samesplit file inside it." if file.is_dir() else ""
+        raise FileNotFoundError(f"There is no model file at {path}.{hint}")
     try:
         with safe_open(file, framework="numpy") as archive:
             metadata = archive.metadata() or {}
             version = metadata.get("samesplit_format", "")
             _check_version(path, version)
             arrays = {name: archive.get_tensor(name) for name in archive.keys()}  # noqa: SIM118
-    except (SafetensorError, TypeError, AttributeError) as error:
+    except (SafetensorError, TypeError, AttributeError) as error:  # or a dtype that NumPy lacks
         raise ValueError(f"{path} is cut short, or is not a samesplit model ({error}).") from error
     if _checksum(arrays, version) != metadata.get("sha256"):
         raise ValueError(f"{path} is damaged: its checksum does not match. Copy or save it again.")
-    return json.loads(arrays.pop("manifest").tobytes().decode("utf-8", "surrogatepass")), arrays
+    try:
+        manifest = json.loads(arrays.pop("manifest").tobytes().decode("utf-8", "surrogatepass"))
+        return dict(manifest), arrays
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"{path} has no readable manifest.") from error
 
 
 def is_model_file(path: Path) -> bool:
@@ -63,7 +69,7 @@ def is_model_file(path: Path) -> bool:
 
 
 def _check_version(path: PathLike, version: str) -> None:
-    if not version.isdecimal():
+    if not re.fullmatch("[1-9][0-9]{0,5}", version):
         raise ValueError(f"{path} is a safetensors file, but not a samesplit model.")
     if int(version) > FORMAT_VERSION:
         raise ValueError(

@@ -1,5 +1,6 @@
 """Builds values again from what `encoding` wrote. It runs no code that the file names."""
 
+import pkgutil
 import re
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,20 @@ import numpy as np
 from scipy import sparse
 
 from samesplit import registry
+from samesplit.storable import check_csr
 from samesplit.storage import foreign
 from samesplit.storage.container import Arrays
 from samesplit.storage.encoding import COLLECTIONS, COMPOSITES, SCALARS
 from samesplit.tasks.inputs import ragged
+
+
+def _registered_class(id: str) -> Any:
+    # Looking for plug-ins takes time, and imports them.
+    found = [entry for entry in registry.BUILT_IN if entry.id == id]
+    for entry in found or registry.entries():
+        if entry.id == id:
+            return entry.load()
+    raise ValueError(f"no installed package has the model {id!r}; install the plug-in that does")
 
 
 def decode(node: Any, arrays: Arrays) -> Any:
@@ -39,11 +50,11 @@ def decode(node: Any, arrays: Arrays) -> Any:
             items = ragged(part("items")).reshape(node["shape"])
             return items.astype(str) if node["kind"] == "U" else items
         case "scalar":
-            return part("array")[()]
+            return np.dtype(node["dtype"]).type(node["value"])
         case "csr":
             build = sparse.csr_matrix if node["matrix"] else sparse.csr_array
             matrix = build(tuple(part("parts")), shape=tuple(node["shape"]))
-            matrix.check_format(full_check=True)
+            check_csr(matrix)
             return matrix
         case "bytes":
             return arrays[node["name"]].tobytes()
@@ -55,14 +66,20 @@ def decode(node: Any, arrays: Arrays) -> Any:
             return np.dtype(node["value"]).type
         case "pattern":
             return re.compile(node["value"], node["flags"])
+        case "random_state":
+            generator = np.random.RandomState()
+            generator.set_state(part("state"))
+            return generator
         case "registered":
-            family, _, name = node["id"].partition("/")
-            model = registry.find(family, name).load()(**named("params"))
+            model = _registered_class(node["id"])(**named("params"))
             if node["state"]:  # an estimator that is another's parameter is usually unfitted
                 model.restore_state(named("state"))
             return model
         case kind if kind in COMPOSITES:
-            return COMPOSITES[kind](**named("params"))
+            return pkgutil.resolve_name(COMPOSITES[kind])(**named("params"))
         case "skops":
-            return foreign.loads(part("bytes"))
+            estimator = foreign.loads(part("bytes"))
+            if "vocabulary" in node:
+                estimator.vocabulary_ = part("vocabulary")
+            return estimator
     raise ValueError(f"unknown kind of value {node['type']!r}")

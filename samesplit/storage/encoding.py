@@ -4,6 +4,8 @@ None, bool, int, float, str and list stand for themselves. Everything else is a 
 ``type`` says how `decoding` builds it again.
 """
 
+import copy
+import inspect
 import re
 from pathlib import PurePath
 from typing import Any
@@ -12,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.pipeline import FeatureUnion, Pipeline
 
 from samesplit import registry
 from samesplit.storage import foreign
@@ -21,7 +22,12 @@ from samesplit.storage.container import Arrays
 SCALARS = {type(None), bool, int, float, str}
 COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 # Their fitted steps are their parameters, so our own steps inside them keep our format.
-COMPOSITES = {"pipeline": Pipeline, "union": FeatureUnion}
+COMPOSITES = {"pipeline": "sklearn.pipeline:Pipeline", "union": "sklearn.pipeline:FeatureUnion"}
+
+
+def _is_number_type(dtype: np.dtype[Any]) -> bool:
+    """Whether it is one of those that every machine has."""
+    return dtype.kind in "biuf" and dtype.itemsize <= 8
 
 
 class Encoder:
@@ -47,8 +53,10 @@ class Encoder:
             return {"type": "dict", "keys": keys, "values": values}
         if isinstance(value, np.ndarray):
             return self._array(value, where)
-        if isinstance(value, np.generic):
-            return {"type": "scalar", "array": self._array(np.asarray(value), where)}
+        if isinstance(value, np.str_):
+            return {"type": "scalar", "dtype": "str", "value": str(value)}
+        if isinstance(value, np.generic) and _is_number_type(value.dtype):
+            return {"type": "scalar", "dtype": value.dtype.name, "value": value.item()}
         if sparse.issparse(value):
             csr = value.tocsr()
             parts = self.encode([csr.data, csr.indices, csr.indptr], where)
@@ -60,7 +68,7 @@ class Encoder:
 
     def _keep(self, array: NDArray[Any]) -> str:
         name = str(len(self.arrays))
-        self.arrays[name] = np.asarray(array, order="C")
+        self.arrays[name] = np.asarray(array, array.dtype.newbyteorder("<"), order="C")
         return name
 
     def _array(self, array: NDArray[Any], where: str) -> dict[str, Any]:
@@ -68,7 +76,7 @@ class Encoder:
             items = self.encode(array.ravel().tolist(), where)
             kind = array.dtype.kind
             return {"type": "items", "kind": kind, "shape": list(array.shape), "items": items}
-        if array.dtype.kind not in "biuf":
+        if not _is_number_type(array.dtype):
             raise ValueError(f"Cannot save {where}: arrays of {array.dtype} are not supported.")
         if array.flags.f_contiguous and not array.flags.c_contiguous:
             return {"type": "transposed", "name": self._keep(array.T)}
@@ -79,41 +87,54 @@ class Encoder:
         return {name: self.encode(value, f"{prefix}.{name}") for name, value in values.items()}
 
     def _estimator(self, estimator: Any, where: str) -> dict[str, Any]:
-        params = estimator.get_params(deep=False)
-        if entry := registry.entry_of(type(estimator)):
+        cls, params = type(estimator), estimator.get_params(deep=False)
+        if entry := registry.entry_of(cls):
             return {
                 "type": "registered",
                 "id": entry.id,
                 "params": self._named(params, estimator),
                 "state": self._named(estimator.export_state(), estimator),
             }
-        for name, composite in COMPOSITES.items():
-            if type(estimator) is composite:
-                params.pop("memory", None)  # a cache folder on the machine that trained it
-                return {"type": name, "params": self._named(params, estimator)}
-        if not type(estimator).__module__.startswith("sklearn."):
+        for kind, target in COMPOSITES.items():
+            if f"{cls.__module__}:{cls.__name__}" == target:
+                # Without defaults, which another version of scikit-learn may not know.
+                declared = inspect.signature(cls).parameters
+                given = {name: v for name, v in params.items() if v is not declared[name].default}
+                given.pop("memory", None)  # a cache folder on the machine that trained it
+                return {"type": kind, "params": self._named(given, estimator)}
+        if not cls.__module__.startswith("sklearn."):
             raise ValueError(
-                f"Cannot save {where}: {type(estimator).__name__} is not a registered class, so "
+                f"Cannot save {where}: {cls.__name__} is not a registered class, so "
                 "`load` could not build it. Register it through the samesplit.models entry point, "
                 "or use pickle."
             )
+        return self._foreign(estimator, where)
+
+    def _foreign(self, estimator: Any, where: str) -> dict[str, Any]:
+        node: dict[str, Any] = {"type": "skops"}
+        if "vocabulary_" in vars(estimator):  # skops would spend 400 bytes on each term
+            estimator = copy.copy(estimator)
+            columns = {term: int(i) for term, i in vars(estimator).pop("vocabulary_").items()}
+            node["vocabulary"] = self.encode(columns, where)
         try:
             data = foreign.dumps(estimator)
         except (ValueError, TypeError) as error:
             raise ValueError(f"Cannot save {type(estimator).__name__}: {error}.") from error
-        return {"type": "skops", "bytes": self.encode(data, where)}
+        return node | {"bytes": self.encode(data, where)}
 
     def _other(self, value: Any, where: str) -> dict[str, Any]:
         if isinstance(value, bytes):
             return {"type": "bytes", "name": self._keep(np.frombuffer(value, np.uint8))}
         if isinstance(value, PurePath):
             return {"type": "path", "value": str(value)}
-        if isinstance(value, np.dtype):
+        if isinstance(value, np.dtype) and _is_number_type(value):
             return {"type": "dtype", "value": value.name}
         if isinstance(value, type) and issubclass(value, np.number | np.bool_ | int | float):
             return {"type": "number_type", "value": np.dtype(value).name}
         if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
             return {"type": "pattern", "value": value.pattern, "flags": value.flags}
+        if isinstance(value, np.random.RandomState):
+            return {"type": "random_state", "state": self.encode(value.get_state(), where)}
         if callable(value):
             raise ValueError(
                 f"Cannot save {where}: it is a function ({getattr(value, '__name__', value)}), and "

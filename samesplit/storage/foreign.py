@@ -1,17 +1,29 @@
 """scikit-learn's own estimators, stored through skops."""
 
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+from scipy import sparse
+
+from samesplit.storable import check_csr
+
 # skops trusts scikit-learn's public estimators. These are the helpers that common text pipelines
-# hold besides; nothing else is ever built from a file.
+# hold besides; nothing else is ever built from a file. Tree and KDTree must stay out: compiled code
+# follows their node numbers without checking them.
 TRUSTED = [
     "numpy.dtype",
+    "scipy.sparse._csr.csr_array",
+    "scipy.sparse._csr.csr_matrix",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
     "sklearn.calibration._TemperatureScaling",
     "sklearn.feature_selection._mutual_info.mutual_info_classif",
     "sklearn.feature_selection._univariate_selection.chi2",
     "sklearn.feature_selection._univariate_selection.f_classif",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.utils._bunch.Bunch",
 ]
 
 
@@ -21,9 +33,11 @@ def dumps(estimator: Any) -> bytes:
     data = skops.io.dumps(estimator)
     refused = [name for name in skops.io.get_untrusted_types(data=data) if name not in TRUSTED]
     if refused:
+        is_search = type(estimator).__name__.endswith("SearchCV")
+        remedy = "Save its best_estimator_ instead" if is_search else "Use pickle for this model"
         raise ValueError(
             f"it holds {', '.join(refused)}, which `load` will not build from a file, since it "
-            "cannot check them. Of a search, save its best_estimator_; for anything else use pickle"
+            f"cannot check them. {remedy}"
         )
     return data
 
@@ -31,4 +45,21 @@ def dumps(estimator: Any) -> bytes:
 def loads(data: bytes) -> Any:
     import skops.io
 
-    return skops.io.loads(data, trusted=TRUSTED)
+    estimator = skops.io.loads(data, trusted=TRUSTED)
+    for matrix in _sparse_matrices(estimator):  # skops does not look inside them
+        check_csr(matrix)
+    return estimator
+
+
+def _sparse_matrices(value: Any) -> Iterator[Any]:
+    if sparse.issparse(value):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _sparse_matrices(item)
+    elif isinstance(value, dict):
+        yield from _sparse_matrices(list(value.values()))
+    elif isinstance(value, np.ndarray) and value.dtype == object:
+        yield from _sparse_matrices(value.tolist())
+    elif hasattr(value, "__dict__") and not isinstance(value, type):
+        yield from _sparse_matrices(vars(value))

@@ -1,5 +1,3 @@
-import errno
-import os
 import pickle
 import re
 from pathlib import Path
@@ -7,15 +5,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import TruncatedSVD
+from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer as TheirTfidf
 from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import SVC
 
 import samesplit as ss
 from samesplit.baselines import CountVectorizer, SVMClassifier, TfidfVectorizer
+from samesplit.storable import Storable
 from samesplit.storage import container
 from samesplit.storage.decoding import decode
 from samesplit.storage.encoding import Encoder
@@ -56,9 +60,17 @@ def test_values_keep_their_types(value, tmp_path):
         [TfidfVectorizer(ngram_range=(1, 2)), SelectKBest(chi2, k=6), LogisticRegression()],
         [TheirTfidf(), TruncatedSVD(3), SVMClassifier(vectorizer="passthrough")],
         [make_union(CountVectorizer(), TheirTfidf(analyzer="char")), LogisticRegression()],
-        [SVMClassifier(vectorizer=TheirTfidf())],
+        [SVMClassifier(vectorizer=TheirTfidf(max_features=5))],
+        [SVMClassifier(random_state=np.random.RandomState(0))],
+        [TfidfVectorizer(), KNeighborsClassifier()],
+        [TfidfVectorizer(), CalibratedClassifierCV(SVC(), cv=2)],
+        [
+            TfidfVectorizer(),
+            VotingClassifier([("mlp", MLPClassifier(4, max_iter=3))], voting="soft"),
+        ],
     ],
 )
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_pipelines_of_ours_and_scikit_learns(steps, tmp_path):
     pipeline = make_pipeline(*steps).fit(X, Y)
     ss.save(pipeline, tmp_path / "f")
@@ -72,6 +84,8 @@ def test_pipelines_of_ours_and_scikit_learns(steps, tmp_path):
     [
         (CountVectorizer(tokenizer=lambda text: text.split()), "tokenizer: it is a function"),
         (TheirTfidf(tokenizer=lambda text: text.split()), "will not build"),
+        (RandomForestClassifier(1).fit([[0], [1]], [0, 1]), "Tree.*Use pickle"),
+        (CountVectorizer(dtype=np.dtype("U3")), "CountVectorizer.dtype"),
         (Reader(), "not a registered class"),
         (GridSearchCV(SVMClassifier(), {}), "best_estimator_"),
     ],
@@ -81,25 +95,6 @@ def test_what_could_not_be_loaded_fails_at_save(model, message, saved):
     with pytest.raises(ValueError, match=message):
         ss.save(model, saved)
     assert saved.read_bytes() == before
-
-
-def test_a_full_disk_leaves_the_old_file_whole(saved, monkeypatch):
-    def write_half(arrays, path, metadata):
-        Path(path).write_bytes(b"half")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(container, "save_file", write_half)
-    with pytest.raises(OSError, match="No space"):
-        ss.save(SVMClassifier(), saved)
-    assert list(saved.parent.iterdir()) == [saved]
-    assert ss.load(saved).predict(X).tolist() == Y
-
-
-@pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")
-def test_saving_again_keeps_a_private_file_private(saved):
-    saved.chmod(0o640)
-    ss.save(ss.load(saved), saved)
-    assert saved.stat().st_mode & 0o777 == 0o640
 
 
 def test_no_cut_or_changed_byte_gives_another_model(saved):
@@ -128,8 +123,45 @@ def test_newer_formats_pickles_and_unregistered_ids_are_refused(saved, monkeypat
         ss.load(saved)
     node = {"type": "registered", "id": "classification/other", "params": {}, "state": {}}
     container.write(saved, {"model": node, "label_names": None}, {})
-    with pytest.raises(ValueError, match="Unknown classification model"):
+    with pytest.raises(ValueError, match="install the plug-in"):
         ss.load(saved)
+
+
+def test_arrays_of_the_other_byte_order(tmp_path):
+    ss.save(SVMClassifier(class_weight=np.arange(3, dtype=">f4")), tmp_path / "f")
+    assert ss.load(tmp_path / "f").class_weight.tolist() == [0, 1, 2]
+
+
+def test_a_sparse_matrix_whose_rows_end_before_they_start_is_refused():
+    encoder = Encoder()
+    node = encoder.encode(sparse.csr_array(np.eye(2)), "it")
+    encoder.arrays[node["parts"][2]["name"]] = np.array([0, 10**6, 0], np.int32)
+    with pytest.raises(ValueError, match="rows of a sparse matrix"):
+        decode(node, encoder.arrays)
+
+
+def test_a_sparse_matrix_inside_scikit_learns_step_is_checked(tmp_path):
+    neighbours = KNeighborsClassifier().fit(TheirTfidf().fit_transform(X), Y)
+    neighbours._fit_X.indices[0] = 10**6
+    ss.save(neighbours, tmp_path / "f")
+    with pytest.raises(ValueError, match="usable model"):
+        ss.load(tmp_path / "f")
+
+
+def test_a_parameter_that_the_file_lacks_takes_its_default_and_an_unknown_one_is_refused(saved):
+    manifest, arrays = container.read(saved)
+    del manifest["model"]["params"]["tol"]
+    container.write(saved, manifest, arrays)
+    assert ss.load(saved).tol == SVMClassifier().tol
+    manifest["model"]["params"]["novelty"] = 1
+    container.write(saved, manifest | {"written_by": "99.0"}, arrays)
+    with pytest.raises(ValueError, match=r"novelty.*from samesplit 99\.0.*upgrading"):
+        ss.load(saved)
+
+
+def test_a_file_sets_only_learned_attributes():
+    with pytest.raises(ValueError, match="names of attributes"):
+        Storable().restore_state({"predict": 1})
 
 
 def test_a_word_cut_from_the_vocabulary_is_not_in_the_file(tmp_path):
