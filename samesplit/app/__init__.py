@@ -1,14 +1,13 @@
 """Starts the Streamlit page in `page.py`, on loopback and with usage statistics off."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from samesplit.app.loading import find_model_files
+from samesplit.app.loading import stored_models
 from samesplit.extras import require
 
 
-def serve(sources: Sequence[Path], host: str, port: int) -> None:
-    find_model_files(sources)  # a wrong path is an error here, not in the browser
+def serve(sources: tuple[Path, ...], host: str, port: int) -> None:
+    stored_models(sources)  # a wrong path or a damaged file is an error here, not in the browser
     # Streamlit asks outside servers for this machine's addresses whenever a page of another origin
     # knocks, and has no setting against that.
     addresses = require("streamlit.net_util", "app")

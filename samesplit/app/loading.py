@@ -1,5 +1,6 @@
 """The models that the app shows."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from samesplit.experiments.applying import Predictor
 N_EXAMPLES = 8
 
 
-def find_model_files(sources: Sequence[Path]) -> dict[str, Path]:
+def _model_files(sources: Sequence[Path]) -> dict[str, Path]:
     """A distinct name for each model file among these files and result folders."""
     files: list[Path] = []
     for source in sources:
@@ -22,12 +23,16 @@ def find_model_files(sources: Sequence[Path]) -> dict[str, Path]:
     return {file.stem if stems.count(file.stem) == 1 else str(file): file for file in files}
 
 
-def stored_models(sources: Sequence[Path]) -> dict[str, dict[str, Predictor]]:
+@functools.cache
+def stored_models(sources: tuple[Path, ...]) -> dict[str, dict[str, Predictor]]:
     """The models in these files and folders, by task and name."""
     by_task: dict[str, dict[str, Predictor]] = {}
-    for name, file in find_model_files(sources).items():
+    for name, file in _model_files(sources).items():
         predictor = Predictor(ss.load(file))
-        by_task.setdefault(predictor.task.name, {})[name] = predictor
+        try:
+            by_task.setdefault(predictor.task.name, {})[name] = predictor
+        except ValueError as error:  # such as a vectorizer, which has no task
+            raise ValueError(f"{file}: {error}") from error
     return by_task
 
 

@@ -13,7 +13,6 @@ from samesplit.tasks import TASKS, get_task
 
 N_COLUMNS = 2
 
-stored_models = st.cache_resource(show_spinner="Loading the models")(loading.stored_models)
 sample_models = st.cache_resource(show_spinner="Fitting the sample's models")(loading.sample_models)
 ready_examples = st.cache_data(show_spinner=False)(loading.ready_examples)
 
@@ -45,7 +44,7 @@ def show_outputs(predictors: dict[str, Predictor], texts: list[str]) -> None:
 def main() -> None:
     st.set_page_config(page_title="samesplit", layout="wide")
     st.title("samesplit", anchor=False)
-    stored = stored_models(tuple(map(Path, sys.argv[1:])))
+    stored = loading.stored_models(tuple(map(Path, sys.argv[1:])))
     task = st.radio("Task", list(stored or TASKS), horizontal=True)
     if not stored:
         st.caption("These models learned from a few hundred model-written examples, so they err.")

@@ -1,5 +1,7 @@
 """The `samesplit` command. Commands import what they need when they run, so `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -9,6 +11,7 @@ import typer
 
 from samesplit import __version__
 from samesplit.cli import experiments, listings, models
+from samesplit.cli.messages import describe, say
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -39,27 +42,23 @@ def _root(
     """Compare classical and neural NLP models on the same split."""
 
 
-def _say(kind: str, message: object) -> None:
-    from samesplit.cli.options import in_flag_terms
-    from samesplit.report.terminal import printable
-
-    line = printable(" ".join(part.strip() for part in str(message).split("\n")))
-    print(f"samesplit: {kind}: {in_flag_terms(line)}", file=sys.stderr)
-
-
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    _say("warning", message)
+    say("warning", message)
 
 
 def main() -> None:
     """Run the command. A mistake is one line on stderr; SAMESPLIT_DEBUG=1 shows the traceback."""
+    # Searching the libraries' objects for cycles, while they load and again at the exit, would take
+    # a third of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     warnings.showwarning = _show_warning
     if hasattr(sys.stdout, "reconfigure"):  # redirected output is UTF-8 on every platform
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="samesplit")
-    except (ValueError, TypeError, OSError, ImportError, RuntimeError, MemoryError) as error:
+    except Exception as error:
         if os.environ.get("SAMESPLIT_DEBUG"):
             raise
-        _say("error", str(error) or type(error).__name__)
+        say("error", describe(error))
         sys.exit(1)

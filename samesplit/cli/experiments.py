@@ -1,5 +1,6 @@
 """The commands that fit many models: `compare` and `tune`."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ from typer import Option
 
 import samesplit as ss
 from samesplit.cli import options
+from samesplit.cli.messages import in_flag_terms
 from samesplit.cli.options import CORPUS, RULES, SPLITS, chosen_models, gather
 
 
@@ -38,12 +40,14 @@ def compare(
     rules: dict[str, Any],
 ) -> None:
     """Fit several models on one split, and print the table and a verdict."""
-    if cv:
+    from samesplit.report import terminal
+
+    if cv is not None:
         if "test" in loading:
             raise ValueError("--cv folds the training data and reads no test file. Drop one flag.")
         loading.setdefault("test_fraction", 0)
     corpus = ss.datasets.load(data, random_state=seed, **loading)
-    names = [name.strip() for name in models.split(",")] if models else None
+    names = options.split_names(models) if models else None
     result = ss.compare(
         corpus,
         chosen_models(names, corpus.task, settings, encoder),
@@ -59,13 +63,20 @@ def compare(
         progress=not quiet,
         **rules,
     )
-    print(result.to_json().rstrip() if as_json else result.to_text(styled=sys.stdout.isatty()))
+    if as_json:
+        print(result.to_json().rstrip())
+        return
+    summary = json.loads(result.to_json())
+    summary["notes"] = list(map(in_flag_terms, summary["notes"]))
+    print(terminal.to_text(summary, styled=sys.stdout.isatty()))
 
 
 def _parse_space(text: str) -> list[Any] | tuple[Any, ...]:
+    if isinstance(literals := options.parse_value(f"[{text}]"), list):  # such as (1,1),(1,2)
+        return literals
     if ":" in text:
         return tuple(map(options.parse_value, text.split(":")))
-    return [options.parse_value(choice) for choice in text.split(",")]
+    return [options.parse_value(choice) for choice in options.split_names(text)]
 
 
 @gather(loading=SPLITS | CORPUS, rules=RULES)

@@ -1,7 +1,6 @@
 """The commands that list what there is: `datasets` and `models`."""
 
 import json
-import sys
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -9,6 +8,7 @@ from typer import Argument, Option
 import samesplit as ss
 from samesplit import registry
 from samesplit.cli import options
+from samesplit.cli.messages import say
 
 
 def _print(rows: list[dict[str, Any]], columns: list[str], as_json: bool) -> None:
@@ -32,6 +32,8 @@ def datasets(
     loading: dict[str, Any],
 ) -> None:
     """List the named corpora, or describe one corpus."""
+    if loading and (data is None or prefetch):
+        raise ValueError(f"{next(iter(loading))}= applies only to a corpus that is described.")
     if data is None:
         if prefetch:
             raise ValueError("--prefetch needs the name of a corpus.")
@@ -41,7 +43,7 @@ def datasets(
     else:
         corpus = ss.datasets.load(data, test_fraction=0, **loading)
         for note in corpus.notes:
-            print(note, file=sys.stderr)
+            say("note", note)
         rows = [
             {"split": name, "task": corpus.task, **numbers}
             for name, numbers in corpus.statistics().items()

@@ -3,7 +3,6 @@
 import ast
 import functools
 import inspect
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -35,6 +34,7 @@ READING: Flags = {
     "text": (list[str], "The text column: a name, or a number from 0. Repeat to join several."),
     "label": (list[str], "The label column. Repeat for a 0/1 column per label."),
     "label_sep": (str, "What separates several labels in one cell."),
+    "label_names": (str, "The names of numbered labels or tags, in order, with commas."),
     "group": (str, "The column whose equal values must stay on one side of a split."),
     "question": (str, "The question column."),
     "context": (str, "The context column."),
@@ -42,7 +42,7 @@ READING: Flags = {
     "tag_column": (str, "The tag column of a CoNLL file, from 0; or upos or xpos."),
     "header": (bool, "Whether the first row names the columns."),
     "skip_rows": (int, "How many rows come before the table."),
-    "sep": (str, "The column separator."),
+    "sep": (str, r"The column separator; \t is a tab."),
     "quotes": (bool, "Whether quote marks enclose fields."),
     "sheet": (str, "The sheet of a workbook."),
     "encoding": (str, "The text encoding, if it is not UTF-8."),
@@ -65,6 +65,17 @@ RULES: Flags = {
 }
 
 
+def _as_option(name: str, value: Any) -> Any:
+    """A flag's value as the library takes it."""
+    if name == "label_names":
+        return split_names(value)
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def split_names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
 def gather(**groups: Flags) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command groups of flags. Each arrives as one dict of the flags that were used."""
 
@@ -74,9 +85,7 @@ def gather(**groups: Flags) -> Callable[[Callable[..., None]], Callable[..., Non
             for group, flags in groups.items():
                 values = {name: arguments.pop(name) for name in flags}
                 arguments[group] = {
-                    name: value[0] if isinstance(value, list) and len(value) == 1 else value
-                    for name, value in values.items()
-                    if value is not None
+                    name: _as_option(name, v) for name, v in values.items() if v is not None
                 }
             command(**arguments)
 
@@ -102,7 +111,7 @@ def parse_value(text: str) -> Any:
     """A Python literal, or else the text itself."""
     try:
         return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
-    except (ValueError, SyntaxError):
+    except (ValueError, TypeError, SyntaxError):
         return text
 
 
@@ -123,6 +132,10 @@ def chosen_models(
     models: dict[str, Any] = {}
     for name in names or ["default"]:
         models |= resolve_models(None if name == "default" else name, get_task(task_name))
+    if encoder and not any(hasattr(model, "encoder") for model in models.values()):
+        raise ValueError(
+            f"--encoder does not apply to {', '.join(models)}. Choose the model `transformer`."
+        )
     values = {key: parse_value(text) for key, text in parse_pairs(settings, "--set").items()}
     configure(models, values | ({"encoder": encoder} if encoder else {}))
     return models
@@ -136,16 +149,3 @@ def chosen_model(
 
     name = default_model(get_task(task_name)) if name in (None, "default") else name
     return chosen_models([str(name)], task_name, settings, encoder)[str(name)]
-
-
-def in_flag_terms(message: str) -> str:
-    """Rewrite the `name=value` of a library's message as the flag that does the same."""
-
-    def flag(match: re.Match[str]) -> str:
-        name, value = match[1].replace("_", "-"), match[2]
-        if value in ("True", "False"):
-            return f"--{name}" if value == "True" else f"--no-{name}"
-        return f"--{name} " if value is not None else f"--{name}"
-
-    names = "|".join([*CORPUS, *SPLITS, "cv", "metric", "reference"])
-    return re.sub(rf"(?<![\w.-])({names})=(True|False|(?=[\w\"'\[]))?", flag, message)

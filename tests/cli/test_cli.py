@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import io
 import json
@@ -5,13 +6,17 @@ import os
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import samesplit as ss
+from samesplit import registry
+from samesplit.app.loading import stored_models
 from samesplit.cli import main
-from samesplit.cli.options import in_flag_terms
+from samesplit.cli.experiments import _parse_space
+from samesplit.cli.messages import in_flag_terms
 from samesplit.tasks import TASKS
 
 
@@ -121,6 +126,10 @@ def test_tune_and_the_listings(run, tmp_path):
         ("compare --set C", "NAME=VALUE"),
         ("train sample --out nowhere/m", "folder does not exist"),
         ("predict missing.samesplit", "no model file"),
+        ("predict . --json --output csv", "Drop one flag"),
+        ("predict .", "It is a folder"),
+        ("train sample --out m --encoder bert", "Choose the model `transformer`"),
+        ("datasets --sep x", "--sep applies only"),
         ("app missing", "neither a model file"),
     ],
 )
@@ -134,6 +143,71 @@ def test_messages_name_flags():
     assert in_flag_terms("Pass text=, sep=';' or header=False.") == (
         "Pass --text, --sep ';' or --no-header."
     )
+    theirs = "The file's row 'a label=3' of data/group=1/x.csv"
+    assert in_flag_terms(f"{theirs} needs skip_rows=2.") == f"{theirs} needs --skip-rows 2."
+
+
+def test_an_unforeseen_error_is_one_line_too(run, monkeypatch):
+    monkeypatch.setattr(registry, "entries", lambda: {}["x"])
+    assert run("models") == (
+        1,
+        "",
+        "samesplit: error: KeyError: 'x' (SAMESPLIT_DEBUG=1 shows where.)\n",
+    )
+
+
+def test_predict_does_not_read_its_own_output(run, tmp_path):
+    (texts := tmp_path / "texts.txt").write_text("fox\n")
+    with texts.open("a") as appended, contextlib.redirect_stdout(appended):
+        assert "goes to the input file" in run("predict m texts.txt")[2]
+    assert texts.read_text() == "fox\n"
+
+
+def test_predict_answers_each_line_at_a_terminal(run, monkeypatch, capsys):
+    run("train sample --model majority --out m")
+    printed_before = []
+
+    class Keyboard(io.RawIOBase):
+        def readable(self):
+            return True
+
+        isatty = readable
+
+        def readinto(self, buffer):
+            printed_before.append(capsys.readouterr().out.count("\n"))
+            line = b"text,label\n" if len(printed_before) < 4 else b""
+            buffer[: len(line)] = line
+            return len(line)
+
+    monkeypatch.setattr(sys, "argv", ["samesplit", "predict", "m"])
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(Keyboard()), "utf-8"))
+    with warnings.catch_warnings(), pytest.raises(SystemExit):
+        main()
+    assert printed_before[:4] == [0, 1, 1, 1]
+
+
+def test_the_app_names_a_file_that_it_cannot_show(run):
+    ss.save(ss.baselines.CountVectorizer(), "counts.samesplit")
+    with pytest.raises(ValueError, match=r"counts\.samesplit: CountVectorizer makes no"):
+        stored_models((Path(),))
+
+
+def test_numbered_labels_get_names(run, tmp_path):
+    (tmp_path / "data.csv").write_text("text,label\n" + "red fox,0\ngreen tea,1\n" * 5)
+    run("train data.csv --label-names beast,drink --out m")
+    assert run("predict m", "tea\n")[1] == "drink\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "space"),
+    [
+        ("0.1:10:log", (0.1, 10, "log")),
+        ("(1,1),(1,2)", [(1, 1), (1, 2)]),
+        ("None, balanced", [None, "balanced"]),
+    ],
+)
+def test_search_spaces(text, space):
+    assert _parse_space(text) == space
 
 
 def python(script, **env):
