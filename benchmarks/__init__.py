@@ -1,1 +1,4 @@
-"""Measurements beside the peers. Run one with `python -m benchmarks.NAME`."""
+"""Measurements beside the peers.
+
+`python -m benchmarks` times everything; `python -m benchmarks.NAME` runs one study.
+"""

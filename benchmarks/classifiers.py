@@ -2,15 +2,10 @@
 
 python -m benchmarks.classifiers [PART...]
 
-Parts: recipe, logistic, lineup, latency, compilation. Scores are on test data, and times leave out
-compilation.
+Parts: recipe, logistic, lineup. Scores are on test data, and times leave out compilation.
 """
 
 import functools
-import os
-import subprocess
-import sys
-import tempfile
 import warnings
 from statistics import geometric_mean
 
@@ -19,11 +14,10 @@ from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline, make_union
-from sklearn.svm import LinearSVC
 
 import samesplit as ss
-from benchmarks.common import data_folder, print_table, run_parts, timed
+from benchmarks.common import load_corpus, print_table, run_parts, timed
+from benchmarks.peers.classifiers import svm as sklearn_recipe
 from samesplit import registry
 from samesplit.baselines import LogisticClassifier, SVMClassifier
 
@@ -32,20 +26,9 @@ ALL_CORPORA = (*MAIN_CORPORA, "sms_spam", "goemotions")
 LINEUP = [entry for entry in registry.entries("classification") if entry.lineup]
 
 
-@functools.cache
-def load(name):
-    return ss.datasets.load(name, root=data_folder(name))
-
-
 def percent(corpus, predicted):
     metric = "micro_f1" if corpus.task == "multilabel" else "accuracy"
     return 100 * ss.evaluate(corpus.test.y, predicted, corpus.task)[metric]
-
-
-def sklearn_recipe():
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
-    return make_pipeline(make_union(words, characters), LinearSVC(random_state=0))
 
 
 def time_fit(model, X, y, repeat=1):
@@ -55,7 +38,7 @@ def time_fit(model, X, y, repeat=1):
 def recipe():
     rows = []
     for name in MAIN_CORPORA:
-        corpus, ours, theirs = load(name), SVMClassifier(), sklearn_recipe()
+        corpus, ours, theirs = load_corpus(name), SVMClassifier(), sklearn_recipe()
         their_seconds = time_fit(theirs, corpus.train.X, corpus.train.y)
         our_seconds = time_fit(ours, corpus.train.X, corpus.train.y, repeat=2)
         rows.append(
@@ -83,7 +66,7 @@ def logistic_objective(model, X, y):
 def logistic():
     rows = []
     for name in MAIN_CORPORA:
-        train = load(name).train
+        train = load_corpus(name).train
         X = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True).fit_transform(train.X)
         theirs = LogisticRegression(C=30)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -124,7 +107,7 @@ def calibration_errors(model, corpus):
 
 def lineup():
     for name in ALL_CORPORA:
-        corpus, rows = load(name), []
+        corpus, rows = load_corpus(name), []
         for entry in LINEUP:
             model = entry.create()
             fit_seconds = time_fit(model, corpus.train.X, corpus.train.y)
@@ -142,43 +125,8 @@ def lineup():
         print_table(f"The defaults on {name}", [*rows, {"model": "all", **totals}])
 
 
-def latency():
-    corpus, rows = load("banking77"), []
-    texts = corpus.test.X[:200]
-    models = {entry.name: entry.create() for entry in LINEUP} | {"scikit-learn": sklearn_recipe()}
-    for name, model in models.items():
-        model.fit(corpus.train.X, corpus.train.y)
-        seconds, _ = timed(lambda model=model: [model.predict([text]) for text in texts], repeat=3)
-        rows.append({"model": name, "ms": 1000 * seconds / len(texts)})
-    print_table(f"Predicting one text of {corpus.name}", rows)
-
-
-FIRST_FIT = """
-import time
-import numpy as np
-from samesplit import registry
-entries = registry.entries("classification")
-models = [entry.create(vectorizer="passthrough") for entry in entries if entry.lineup]
-started = time.process_time()
-for model in models:
-    model.fit(np.eye(12), np.arange(12) % 3)
-print(time.process_time() - started)
-"""
-
-
-def compilation():
-    with tempfile.TemporaryDirectory() as cache:
-        environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
-        first, second = (
-            float(subprocess.check_output([sys.executable, "-c", FIRST_FIT], env=environment))
-            for _ in range(2)
-        )
-    row = {"compiling, CPU s": first, "loading from the cache, CPU s": second}
-    print_table("The classifiers' kernels", [row])
-
-
 if __name__ == "__main__":
     sample = ss.datasets.load("sample").train
     for entry in LINEUP:  # compiles every kernel
         entry.create().fit(sample.X, sample.y).predict(sample.X[:1])
-    run_parts(recipe, logistic, lineup, latency, compilation)
+    run_parts(recipe, logistic, lineup)

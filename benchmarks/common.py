@@ -1,13 +1,20 @@
 """What every benchmark needs: the corpora, a clock, a memory gauge and a table."""
 
+import ctypes
+import functools
+import gc
 import multiprocessing
 import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import samesplit as ss
+
+TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
 
 
 def data_folder(name: str) -> Path:
@@ -17,12 +24,20 @@ def data_folder(name: str) -> Path:
     return Path(os.environ["SAMESPLIT_DATA"]) / name
 
 
-def timed(function: Callable[[], Any], repeat: int = 1) -> tuple[float, Any]:
-    """The least seconds of `repeat` calls, and the last result.
+@functools.cache
+def load_corpus(name: str, **options: Any) -> Any:
+    """A named corpus, from its folder."""
+    return ss.datasets.load(name, root=data_folder(name), **options)
 
-    SAMESPLIT_CLOCK=cpu counts processor time instead, for one-thread runs on a busy machine.
-    """
-    clock = time.process_time if os.environ.get("SAMESPLIT_CLOCK") == "cpu" else time.perf_counter
+
+def counts_processor_time() -> bool:
+    """SAMESPLIT_CLOCK=cpu counts processor time, for one-thread runs on a busy machine."""
+    return os.environ.get("SAMESPLIT_CLOCK") == "cpu"
+
+
+def timed(function: Callable[[], Any], repeat: int = 1) -> tuple[float, Any]:
+    """The least seconds of `repeat` calls, and the last result."""
+    clock = time.process_time if counts_processor_time() else time.perf_counter
     best, result = float("inf"), None
     for _ in range(repeat):
         result = None  # free the last result before the clock starts
@@ -39,13 +54,18 @@ def resident_megabytes(field: str = "VmRSS") -> float:
     return int(match[1]) / 1024
 
 
-def _measure_memory(prepare: Callable[..., Callable[[], Any]], *args: Any) -> tuple[float, float]:
-    work = prepare(*args)
+def added_megabytes(work: Callable[[], Any]) -> tuple[float, Any]:
+    """The memory that `work` adds to this process at its peak, and its result."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or freed memory would be used again without showing
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     before = resident_megabytes()
-    work()
-    peak = resident_megabytes("VmHWM")
-    return peak - before, peak
+    result = work()
+    return resident_megabytes("VmHWM") - before, result
+
+
+def _measure_memory(prepare: Callable[..., Callable[[], Any]], *args: Any) -> tuple[float, float]:
+    return added_megabytes(prepare(*args))[0], resident_megabytes("VmHWM")
 
 
 def peak_megabytes(prepare: Callable[..., Callable[[], Any]], *args: Any) -> tuple[float, float]:
@@ -68,10 +88,15 @@ def print_table(title: str, rows: Iterable[Mapping[str, Any]]) -> None:
         print(f"| {text} |", flush=True)
 
 
-def run_parts(*parts: Callable[[], None]) -> None:
-    """Run the functions that the command line names, or all of them."""
-    by_name = {part.__name__: part for part in parts}
-    if unknown := sorted(set(sys.argv[1:]) - set(by_name)):
-        raise SystemExit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(by_name)}.")
-    for name in sys.argv[1:] or by_name:
-        by_name[name]()
+def run_parts(*parts: Callable[..., None], corpora: Sequence[str] = ()) -> None:
+    """Run the functions that the command line names, or all of them.
+
+    With `corpora`, each function is given those that the command line names, or all of them.
+    """
+    by_name, names = {part.__name__: part for part in parts}, sys.argv[1:]
+    known = [*by_name, *corpora]
+    if unknown := sorted(set(names) - set(known)):
+        raise SystemExit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(known)}.")
+    arguments = [[name for name in names if name in corpora] or list(corpora)] if corpora else []
+    for name in [name for name in names if name in by_name] or by_name:
+        by_name[name](*arguments)

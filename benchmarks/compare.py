@@ -1,26 +1,24 @@
-"""A whole comparison, as users run it: its time, its start-up, its audit and its report."""
+"""A whole comparison, as users run it: its time, its audit and its report."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 
 import numpy as np
 
 import samesplit as ss
-from benchmarks.classifiers import sklearn_recipe
 from benchmarks.common import data_folder, print_table, run_parts, timed
+from benchmarks.peers.classifiers import svm as sklearn_recipe
 from samesplit.datasets.corpus import Corpus, Split
 from samesplit.experiments.audit import find_leaks
 from samesplit.experiments.standings import Standings
 from samesplit.tasks import get_task
 
 
-def command_seconds(*arguments, **env):
+def command_seconds(*arguments):
     started = time.perf_counter()
     command = [sys.executable, "-m", "samesplit", *map(str, arguments)]
-    subprocess.run(command, check=True, capture_output=True, env=os.environ | env)
+    subprocess.run(command, check=True, capture_output=True)
     return time.perf_counter() - started
 
 
@@ -39,17 +37,6 @@ def lineup():
         "the scikit-learn recipe's fit alone": theirs,
     }
     print_table("ag_news", ({"what": what, "seconds": s} for what, s in seconds.items()))
-
-
-def startup():
-    with tempfile.TemporaryDirectory() as cache:
-        first, later = (command_seconds("compare", NUMBA_CACHE_DIR=cache) for _ in range(2))
-    seconds = {
-        "samesplit --help": min(command_seconds("--help") for _ in range(5)),
-        "samesplit compare, first run ever": first,
-        "samesplit compare, later": later,
-    }
-    print_table("Start-up", ({"command": what, "seconds": s} for what, s in seconds.items()))
 
 
 def audit():
@@ -100,4 +87,4 @@ def large():
 
 
 if __name__ == "__main__":
-    run_parts(lineup, startup, audit, large)
+    run_parts(lineup, audit, large)

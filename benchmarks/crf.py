@@ -2,23 +2,29 @@
 
     python -m benchmarks.crf [PART...] [CORPUS...]
 
-Parts: scores, taggers, crfsuite, same-features, memory, growth. Without names, all of each run.
+Parts: scores, crfsuite, same_features, memory. Without names, all of each run.
 """
 
 import functools
 import random
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 import samesplit as ss
-from benchmarks.common import data_folder, peak_megabytes, print_table, timed
-from samesplit.baselines import CRFTagger, HMMTagger, MostFrequentTagger, PerceptronTagger
+from benchmarks.common import (
+    data_folder,
+    load_corpus,
+    peak_megabytes,
+    print_table,
+    run_parts,
+    timed,
+)
+from benchmarks.peers.taggers import cached_forms, usual_dicts
+from samesplit.baselines import CRFTagger
 from samesplit.baselines.tagging.features import Features
 from samesplit.baselines.tagging.rows import Rows
-from samesplit.baselines.tagging.spelling import forms_of
 from samesplit.tasks import get_task
 from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.codec import TagCodec
@@ -30,41 +36,18 @@ TRAINERS = {
     "CRFsuite passive-aggressive": {"algorithm": "pa", "max_iterations": 10},
 }
 
-cached_forms = functools.cache(forms_of)
-
 
 @functools.cache
 def load(name: str) -> Any:
     if name == "ud_turkish_imst":
         return ss.datasets.load(data_folder(name))
-    return ss.datasets.load(name, root=data_folder(name))
+    return load_corpus(name)
 
 
 def score(y_true: Any, y_pred: Any) -> float:
     """Entity F1 or accuracy, in percent."""
     metric = get_task("tagging").default_metric(y_true)
     return 100 * ss.evaluate(y_true, y_pred, task="tagging")[metric]
-
-
-def usual_dicts(words: list[str]) -> list[dict[str, Any]]:
-    """The features that a CRFsuite user writes. They are fewer than ours, which saves it time."""
-    edge = [("", "<edge>", "", "<edge>")] * 2
-    forms = [*edge, *map(cached_forms, words), *edge]
-    dicts = []
-    for i in range(2, len(forms) - 2):
-        word, lower, shape, kind = forms[i]
-        (_, left, _, left_kind), (_, right, _, right_kind) = forms[i - 1], forms[i + 1]
-        dicts.append({
-            "bias": 1.0, "word": word, "lower": lower, "shape": shape, "kind": kind,
-            "p1": lower[:1], "p2": lower[:2], "p3": lower[:3], "p4": lower[:4],
-            "s1": lower[-1:], "s2": lower[-2:], "s3": lower[-3:], "s4": lower[-4:],
-            "-2": forms[i - 2][1], "-1": left, "+1": right, "+2": forms[i + 2][1],
-            "-2kind": forms[i - 2][3], "-1kind": left_kind,
-            "+1kind": right_kind, "+2kind": forms[i + 2][3],
-            "-1,0": f"{left} {lower}", "0,+1": f"{lower} {right}",
-            "-1,0kind": f"{left_kind} {kind}", "0,+1kind": f"{kind} {right_kind}",
-        })  # fmt: skip
-    return dicts
 
 
 def new_crfsuite(trainer: str) -> Any:
@@ -123,19 +106,6 @@ def scores(_: list[str]) -> None:
     print_table("Random tag sequences", rows)
 
 
-def taggers(corpora: list[str]) -> None:
-    rows = []
-    for name in corpora:
-        corpus = load(name)
-        n_words, sentence = sum(map(len, corpus.test.X)), max(corpus.test.X, key=len)[:12]
-        for model in (MostFrequentTagger(), HMMTagger(), PerceptronTagger(), CRFTagger()):
-            row = {"corpus": name, "model": type(model).__name__, **measure_on_words(model, corpus)}
-            row["thousand words/s"] = round(n_words / row.pop("predict s") / 1000)
-            seconds, _ = timed(lambda: [model.predict([sentence]) for _ in range(200)], 3)  # noqa: B023
-            rows.append({**row, "12 words, ms": seconds / 200 * 1000})
-    print_table("The classical taggers with their defaults, on the test sets", rows)
-
-
 def crfsuite(corpora: list[str]) -> None:
     for name in corpora:
         corpus = load(name)
@@ -185,55 +155,18 @@ def same_features(corpora: list[str]) -> None:
     print_table("Test scores with CRFTagger's default features", table)
 
 
-def prepare_fit(copies: int) -> Callable[[], Any]:
-    X, y = repeated_corpus(copies)
-    CRFTagger().fit(X[:20], y[:20]).predict(X[:2])
-    return lambda: CRFTagger().fit(X, y).predict(load("conll2003").test.X)
-
-
-def repeated_corpus(copies: int) -> tuple[Any, Any]:
-    """Copies of CoNLL-2003, each with longer words of its own so that the vocabulary grows too."""
-    train = load("conll2003").train
-    X = [
-        [w[:2] + "q" * n + w[2:] if len(w) > 5 else w for w in s]
-        for n in range(copies)
-        for s in train.X
-    ]
-    return X, train.y * copies
+def prepare_fit() -> Callable[[], Any]:
+    train, test = load("conll2003").train, load("conll2003").test
+    CRFTagger().fit(train.X[:20], train.y[:20]).predict(train.X[:2])
+    return lambda: CRFTagger().fit(train.X, train.y).predict(test.X)
 
 
 def memory(_: list[str]) -> None:
-    added, peak = peak_megabytes(prepare_fit, 1)
+    added, peak = peak_megabytes(prepare_fit)
     print_table(
         "CRFTagger on CoNLL-2003, fit and predict", [{"added MB": added, "process MB": peak}]
     )
 
 
-def growth(_: list[str]) -> None:
-    rows = []
-    for copies in (1, 10):
-        X, y = repeated_corpus(copies)
-        row = measure(CRFTagger(), X, y, X, y, repeat=2 if copies == 1 else 1)
-        added, _peak = peak_megabytes(prepare_fit, copies)
-        rows.append(
-            {"words": sum(map(len, X)), "fit s": row["fit s"], "predict s": row["predict s"]}
-            | {"added MB": added}
-        )
-    print_table("CRFTagger at ten times the size", rows)
-
-
-PARTS = {
-    "scores": scores,
-    "taggers": taggers,
-    "crfsuite": crfsuite,
-    "same-features": same_features,
-    "memory": memory,
-    "growth": growth,
-}
-
 if __name__ == "__main__":
-    chosen = sys.argv[1:]
-    if unknown := set(chosen) - {*PARTS, *CORPORA}:
-        raise SystemExit(f"Unknown: {sorted(unknown)}. Choose from {[*PARTS, *CORPORA]}.")
-    for part in [name for name in chosen if name in PARTS] or PARTS:
-        PARTS[part]([name for name in chosen if name in CORPORA] or list(CORPORA))
+    run_parts(scores, crfsuite, same_features, memory, corpora=CORPORA)

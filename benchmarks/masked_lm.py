@@ -10,11 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import data_folder, peak_megabytes, print_table, run_parts, timed
+from benchmarks.common import TINY_BERT, data_folder, peak_megabytes, print_table, run_parts, timed
 from samesplit.neural import MaskedLM
 from samesplit.neural.pretraining.texts import read_texts
-
-PRETRAINED = "google/bert_uncased_L-2_H-128_A-2"
 
 
 def wikitext(split):
@@ -50,10 +48,10 @@ def scratch():
 
 def continued():
     rows = [
-        trained("as published", MaskedLM(PRETRAINED, epochs=0)),
-        trained("continued", MaskedLM(PRETRAINED, epochs=1)),
+        trained("as published", MaskedLM(TINY_BERT, epochs=0)),
+        trained("continued", MaskedLM(TINY_BERT, epochs=1)),
     ]
-    print_table(f"Continued training of {PRETRAINED}", rows)
+    print_table(f"Continued training of {TINY_BERT}", rows)
 
 
 def prepare_epoch(folder):

@@ -1,23 +1,21 @@
-"""Word segmentation beside ICU and PyThaiNLP: accuracy on Thai and Burmese, and speed.
+"""Word segmentation beside ICU and Unicode's LSTMs: accuracy on Thai and Burmese.
 
     python -m benchmarks.segmentation [PART...]
 
-The parts are imported, classical, budgets, burmese, burmese_lstm, speed, lstm_vectors, and
+The parts are imported, classical, budgets, burmese, burmese_lstm, lstm_vectors, and
 lstm_clusters_SIZE and lstm_codepoints_SIZE, where SIZE is small, medium or large.
 
 Thai scores follow the protocol of Unicode's LSTM models: BEST files 40-59, spaces counted as words.
 """
 
 import functools
-import os
 import tempfile
 from collections.abc import Callable
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import samesplit as ss
-from benchmarks.common import data_folder, print_table, run_parts, timed
+from benchmarks.common import data_folder, load_corpus, print_table, run_parts, timed
 from benchmarks.segmentation_icu import expected_outputs, published_model, published_names
 from samesplit.baselines import DictionarySegmenter, LinearSegmenter
 from samesplit.datasets import exclusive, pseudo_label
@@ -43,7 +41,7 @@ TRAINING_FILES = {"reference": "files 1-9", "extended": "all but validation and 
 def best(protocol: str = "reference", thai_only: bool = False) -> Corpus:
     if thai_only:
         return exclusive(best(protocol), "Thai")
-    return ss.datasets.load("best", root=data_folder("best"), protocol=protocol)
+    return load_corpus("best", protocol=protocol)
 
 
 def word_f1(split: Split, pieces: Any) -> str:
@@ -145,7 +143,7 @@ def lstm(row: str) -> Callable[[], None]:
 
 
 def burmese_table(ours: list[Any], published: list[str]) -> None:
-    corpus = ss.datasets.load("mypos", root=data_folder("mypos"))
+    corpus = load_corpus("mypos")
     test, icu_test = corpus.test, pseudo_label(corpus.test)
 
     def row(name: str, labels: str, model: Any) -> dict[str, Any]:
@@ -170,51 +168,6 @@ def burmese_lstm() -> None:
     burmese_table([LSTMSegmenter()], [])
 
 
-def peers() -> dict[str, Callable[[list[str]], Any]]:
-    os.environ["PYTHAINLP_OFFLINE"] = os.environ["PYTHAINLP_READ_ONLY"] = "1"
-    import icu
-    from pythainlp.tokenize import newmm
-
-    breaker = icu.BreakIterator.createWordInstance(icu.Locale("th"))
-
-    def icu_words(text: str) -> list[str]:
-        breaker.setText(text)  # its offsets are Python's too, as BEST has no emoji
-        return [text[start:end] for start, end in pairwise([0, *breaker])]
-
-    return {
-        "ICU dictionary": lambda texts: list(map(icu_words, texts)),
-        "PyThaiNLP newmm": lambda texts: list(map(newmm.segment, texts)),
-    }
-
-
-def speed() -> None:
-    train, texts = best().train, best().test.X
-    segmenters = peers()
-    for model in (DictionarySegmenter(), LinearSegmenter()):
-        segmenters[type(model).__name__] = model.fit(train.X, train.y).predict
-    line = [next(text for text in texts if 70 <= len(text) <= 80)]
-    rows = []
-    for name, segment in segmenters.items():
-        seconds = [
-            timed(functools.partial(segment, some), repeat)[0]
-            for some, repeat in (
-                (line, 200),
-                (texts[:100], 20),
-                (texts, 1 if "newmm" in name else 7),
-            )
-        ]
-        rows.append(
-            {
-                "segmenter": name,
-                "one line, ms": 1000 * seconds[0],
-                "100 lines, ms": 1000 * seconds[1],
-                "all, s": seconds[2],
-                "million characters a second": sum(map(len, texts)) / seconds[2] / 1e6,
-            }
-        )
-    print_table("Thai, from strings to lists of words, one thread", rows)
-
-
 if __name__ == "__main__":
     compile_kernels()
-    run_parts(imported, classical, budgets, *map(lstm, PUBLISHED), burmese, burmese_lstm, speed)
+    run_parts(imported, classical, budgets, *map(lstm, PUBLISHED), burmese, burmese_lstm)

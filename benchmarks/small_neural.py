@@ -3,48 +3,16 @@
 python -m benchmarks.small_neural [conll2003] [taggers] [classifiers] [unseen_classifiers]
 """
 
-import re
-import tempfile
-from pathlib import Path
-
-import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
 import samesplit as ss
-from benchmarks.common import data_folder, print_table, run_parts, timed
+from benchmarks.common import load_corpus, print_table, run_parts, timed
+from benchmarks.peers.classifiers import FastText
 from samesplit import registry
 from samesplit.tasks import get_task
 
 TAGGERS = ("lstm", "crf")
 CLASSIFIERS = ("bow", "embedding-bag", "logistic")
-
-
-class FastText:
-    """fastText with word bigrams on one thread, and the best of a few rates on validation data."""
-
-    def fit(self, X, y):
-        import fasttext
-
-        self.classes, codes = np.unique(y, return_inverse=True)
-        lines = (
-            f"__label__{code} {self._words(text)}\n" for code, text in zip(codes, X, strict=True)
-        )
-        lr, epochs = (1.0, 100) if len(self.classes) > 20 else (0.5, 5)
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "train.txt"
-            path.write_text("".join(lines), encoding="utf-8")
-            self.model = fasttext.train_supervised(
-                str(path), lr=lr, epoch=epochs, wordNgrams=2, thread=1, verbose=0
-            )
-        return self
-
-    def predict(self, X):
-        labels, _ = self.model.predict(list(map(self._words, X)))
-        return self.classes[[int(best.removeprefix("__label__")) for (best,) in labels]]
-
-    @staticmethod
-    def _words(text):
-        return " ".join(re.findall(r"\w+|\S", text.lower()))
 
 
 def warmed_up(family, names, sample):
@@ -83,7 +51,7 @@ def measure(corpus, name, model):
 def compare_on(title, corpus_names, models):
     rows = []
     for corpus_name in corpus_names:
-        corpus = ss.datasets.load(corpus_name, root=data_folder(corpus_name))
+        corpus = load_corpus(corpus_name)
         rows += [measure(corpus, name, model) for name, model in models.items()]
     print_table(title, rows)
 

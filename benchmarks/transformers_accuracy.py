@@ -5,32 +5,10 @@
 The first two parts take minutes on a CPU, and the others half an hour each.
 """
 
-import sys
 from typing import Any
 
-from benchmarks.common import data_folder, print_table, timed
-from samesplit import datasets
+from benchmarks.common import TINY_BERT, load_corpus, print_table, run_parts, timed
 from samesplit.neural import TransformerClassifier, TransformerTagger
-
-TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
-
-PARTS = {
-    "banking77": ("banking77", {"tiny BERT": TransformerClassifier(TINY_BERT)}),
-    "ag_news": ("ag_news", {"tiny BERT": TransformerClassifier(TINY_BERT)}),
-    "conll2003": (
-        "conll2003",
-        {"roberta-base + LSTM": TransformerTagger("FacebookAI/roberta-base", lstm_layers=1)},
-    ),
-    "ewt": (
-        "ud_english_ewt",
-        {
-            f"bert-base-cased, {subword} piece": TransformerTagger(
-                "google-bert/bert-base-cased", subword=subword, epochs=2
-            )
-            for subword in ("first", "last")
-        },
-    ),
-}
 
 
 def measure(corpus: Any, name: str, model: Any) -> dict[str, Any]:
@@ -50,12 +28,29 @@ def measure(corpus: Any, name: str, model: Any) -> dict[str, Any]:
     }
 
 
-def main(parts: list[str]) -> None:
-    for corpus_name, models in map(PARTS.__getitem__, parts or PARTS):
-        corpus = datasets.load(corpus_name, root=data_folder(corpus_name))
-        for name, model in models.items():  # a table each, so that a result shows when it is known
-            print_table(repr(corpus), [measure(corpus, name, model)])
+def report(corpus_name: str, name: str, model: Any) -> None:
+    corpus = load_corpus(corpus_name)
+    print_table(repr(corpus), [measure(corpus, name, model)])
+
+
+def banking77() -> None:
+    report("banking77", "tiny BERT", TransformerClassifier(TINY_BERT))
+
+
+def ag_news() -> None:
+    report("ag_news", "tiny BERT", TransformerClassifier(TINY_BERT))
+
+
+def conll2003() -> None:
+    model = TransformerTagger("FacebookAI/roberta-base", lstm_layers=1)
+    report("conll2003", "roberta-base + LSTM", model)
+
+
+def ewt() -> None:
+    for subword in ("first", "last"):
+        model = TransformerTagger("google-bert/bert-base-cased", subword=subword, epochs=2)
+        report("ud_english_ewt", f"bert-base-cased, {subword} piece", model)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    run_parts(banking77, ag_news, conll2003, ewt)

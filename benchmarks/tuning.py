@@ -4,12 +4,12 @@ import itertools
 from dataclasses import replace
 
 import samesplit as ss
-from benchmarks.common import data_folder, print_table, run_parts, timed
+from benchmarks.common import load_corpus, print_table, run_parts, timed
 from samesplit.neural import LSTMSegmenter, LSTMTagger
 
 
 def pruning():
-    corpus = ss.datasets.load("ud_english_ewt", root=data_folder("ud_english_ewt"))
+    corpus = load_corpus("ud_english_ewt")
     every = {"train": 16, "val": 4}
     parts = {
         k: getattr(corpus, k).take(range(0, len(getattr(corpus, k)), n)) for k, n in every.items()
@@ -27,7 +27,7 @@ def pruning():
 
 
 def size():
-    corpus = ss.datasets.load("best", root=data_folder("best"), protocol="reference")
+    corpus = load_corpus("best", protocol="reference")
     train, val = (split.take(range(0, len(split), 8)) for split in (corpus.train, corpus.val))
     corpus, rows = replace(corpus, train=train, val=val), []
     for penalty in (0, 0.05, 0.2):

@@ -2,22 +2,18 @@
 
     python -m benchmarks.vectorizers [PART...] [CORPUS...]
 
-The parts are speed, memory, short, threads and compile. By default all run, on all three corpora.
+The parts are speed, memory and threads. By default all run, on all three corpora.
 """
 
-import functools
 import gc
 import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable
 from typing import Any
 
 from sklearn.feature_extraction import text as sklearn_text
 
 import samesplit as ss
-from benchmarks.common import data_folder, peak_megabytes, print_table, timed
+from benchmarks.common import load_corpus, peak_megabytes, print_table, run_parts, timed
 
 CORPORA = ("banking77", "ag_news", "20newsgroups")
 FEATURES: dict[str, dict[str, Any]] = {
@@ -25,12 +21,10 @@ FEATURES: dict[str, dict[str, Any]] = {
     "word 1-2": {"ngram_range": (1, 2)},
     "char_wb 2-5": {"analyzer": "char_wb", "ngram_range": (2, 5)},
 }
-SHORT_TEXT = ["I am still waiting on my card, where is it now?"]
 
 
-@functools.cache
 def texts_of(corpus: str) -> tuple[list[str], list[str]]:
-    data = ss.datasets.load(corpus, root=data_folder(corpus))
+    data = load_corpus(corpus)
     return list(data.train.X), list(data.test.X)
 
 
@@ -113,25 +107,6 @@ def memory(corpora: list[str]) -> None:
     )
 
 
-def short(corpora: list[str]) -> None:
-    def microseconds(vectorizer: Any) -> float:
-        transform = vectorizer.fit(texts_of(corpora[0])[0][:3000]).transform
-        return timed(lambda: [transform(SHORT_TEXT) for _ in range(200)], 7)[0] / 200 * 1e6
-
-    rows = [
-        {
-            "vectorizer": f"{name}, {features}",
-            "scikit-learn": microseconds(getattr(sklearn_text, name)(**params)),
-            "samesplit": microseconds(getattr(ss.baselines, name)(**params)),
-        }
-        for name in ("CountVectorizer", "TfidfVectorizer")
-        for features, params in FEATURES.items()
-    ]
-    default = microseconds(ss.baselines.WordCharVectorizer())
-    rows.append({"vectorizer": "WordCharVectorizer", "samesplit": default})
-    print_table("Microseconds to transform one short text", rows)
-
-
 def threads(corpora: list[str]) -> None:
     def row(corpus: str, n_jobs: int) -> dict[str, Any]:
         train, test = texts_of(corpus)
@@ -147,35 +122,5 @@ def threads(corpora: list[str]) -> None:
     print_table("WordCharVectorizer, in seconds (threads show a gain only on the wall clock)", rows)
 
 
-FIRST_CALL = """
-from benchmarks.common import timed
-from samesplit.baselines import WordCharVectorizer
-texts = ["green tea, black tea"] * 1000
-print(timed(lambda: WordCharVectorizer().fit(texts).transform(texts))[0])
-"""
-
-
-def compile_time(_: list[str]) -> None:
-    with tempfile.TemporaryDirectory() as cache:
-        command, env = [sys.executable, "-c", FIRST_CALL], {**os.environ, "NUMBA_CACHE_DIR": cache}
-        rows = [
-            {"kernels": state, "seconds": float(subprocess.check_output(command, env=env))}
-            for state in ("compiled", "loaded from the cache")
-        ]
-    print_table("WordCharVectorizer's first fit and transform in a process", rows)
-
-
-PARTS = {
-    "speed": speed,
-    "memory": memory,
-    "short": short,
-    "threads": threads,
-    "compile": compile_time,
-}
-
 if __name__ == "__main__":
-    chosen = sys.argv[1:]
-    if set(chosen) - {*PARTS, *CORPORA}:
-        raise SystemExit(f"Choose from: {', '.join([*PARTS, *CORPORA])}.")
-    for part in [name for name in PARTS if name in chosen] or PARTS:
-        PARTS[part]([name for name in CORPORA if name in chosen] or list(CORPORA))
+    run_parts(speed, memory, threads, corpora=CORPORA)
