@@ -1,8 +1,8 @@
 """The file: a safetensors archive of named arrays, one of which holds a JSON manifest."""
 
-import hashlib
 import json
 import re
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -19,18 +19,19 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def _checksum(arrays: Mapping[str, NDArray[Any]], version: str) -> str:
-    digest = hashlib.sha256(version.encode())
+    """A CRC: whoever alters a file on purpose could compute a slower hash again just as well."""
+    crc = zlib.crc32(version.encode())
     for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
-        digest.update(array.reshape(-1).view(np.uint8).data)
-    return digest.hexdigest()
+        crc = zlib.crc32(f"{name} {array.dtype.str} {array.shape}".encode(), crc)
+        crc = zlib.crc32(array.reshape(-1).view(np.uint8).data, crc)
+    return f"{crc:08x}"
 
 
 def write(path: PathLike, manifest: Mapping[str, Any], arrays: Arrays) -> None:
     text = json.dumps(manifest, ensure_ascii=False, separators=(",", ":"))
     arrays = {**arrays, "manifest": np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)}
     version = str(FORMAT_VERSION)
-    metadata = {"samesplit_format": version, "sha256": _checksum(arrays, version)}
+    metadata = {"samesplit_format": version, "crc32": _checksum(arrays, version)}
     with replacing(path) as temporary:
         try:
             save_file(arrays, temporary, metadata)
@@ -51,7 +52,7 @@ def read(path: PathLike) -> tuple[dict[str, Any], Arrays]:
             arrays = {name: archive.get_tensor(name) for name in archive.keys()}  # noqa: SIM118
     except (SafetensorError, TypeError, AttributeError) as error:  # or a dtype that NumPy lacks
         raise ValueError(f"{path} is cut short, or is not a samesplit model ({error}).") from error
-    if _checksum(arrays, version) != metadata.get("sha256"):
+    if _checksum(arrays, version) != metadata.get("crc32"):
         raise ValueError(f"{path} is damaged: its checksum does not match. Copy or save it again.")
     try:
         manifest = json.loads(arrays.pop("manifest").tobytes().decode("utf-8", "surrogatepass"))
