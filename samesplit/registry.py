@@ -6,7 +6,7 @@ adds models by pointing an entry point of the group ``samesplit.models`` at a li
 
 import functools
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from typing import Any
@@ -57,8 +57,8 @@ BUILT_IN = (
     Entry("parts/tag-codec", "samesplit.tasks.tagging.codec:TagCodec"),
     _classical("features/tokenizer", "text.tokenizers:Tokenizer", lineup=False),
     _classical("features/vocab", "text.vocab:Vocab", lineup=False),
-    _classical("features/count", "text.vectorizers:CountVectorizer", lineup=False),
-    _classical("features/tfidf", "text.vectorizers:TfidfVectorizer", lineup=False),
+    _classical("features/count", "text.count_vectorizer:CountVectorizer", lineup=False),
+    _classical("features/tfidf", "text.tfidf_vectorizer:TfidfVectorizer", lineup=False),
     _classical("features/word-char", "text.word_char:WordCharVectorizer", lineup=False),
     _neural("features/encoder", "encoder_vectorizer:EncoderVectorizer"),
     _classical("classification/majority", "classification.majority:MajorityClassifier"),
@@ -96,22 +96,28 @@ def _plug_ins() -> tuple[Entry, ...]:
     return tuple(e for point in entry_points(group="samesplit.models") for e in point.load())
 
 
+def _each_entry() -> Iterator[Entry]:
+    """Ours first: no plug-in can take one of their ids, and finding one imports no plug-in."""
+    yield from BUILT_IN
+    yield from _plug_ins()
+
+
 def entries(family: str | None = None) -> list[Entry]:
     """The built-in and plug-in entries, of one family or of all."""
-    return [entry for entry in (*BUILT_IN, *_plug_ins()) if family in (None, entry.family)]
+    return [entry for entry in _each_entry() if family in (None, entry.family)]
 
 
 def find(family: str, name: str) -> Entry:
     """The entry that a user means by `name`."""
-    by_name = {entry.name: entry for entry in entries(family)}
-    if name not in by_name:
-        raise ValueError(unknown_name(f"{family} model", name, by_name))
-    return by_name[name]
+    for entry in _each_entry():
+        if entry.id == f"{family}/{name}":
+            return entry
+    raise ValueError(unknown_name(f"{family} model", name, (e.name for e in entries(family))))
 
 
 def entry_of(cls: type) -> Entry | None:
     """The entry of exactly this class. A subclass has none: it could not be built again."""
-    for entry in entries():
+    for entry in _each_entry():
         if entry.target.endswith(f":{cls.__qualname__}") and entry.load() is cls:
             return entry
     return None

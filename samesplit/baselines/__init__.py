@@ -23,11 +23,11 @@ if TYPE_CHECKING:
     from samesplit.baselines.tagging.hmm import HMMTagger as HMMTagger
     from samesplit.baselines.tagging.most_frequent import MostFrequentTagger as MostFrequentTagger
     from samesplit.baselines.tagging.perceptron import PerceptronTagger as PerceptronTagger
+    from samesplit.baselines.text.count_vectorizer import CountVectorizer as CountVectorizer
+    from samesplit.baselines.text.tfidf_vectorizer import TfidfVectorizer as TfidfVectorizer
     from samesplit.baselines.text.tokenizers import Tokenizer as Tokenizer
     from samesplit.baselines.text.tokenizers import get_tokenizer as get_tokenizer
     from samesplit.baselines.text.tokenizers import ngrams_iterator as ngrams_iterator
-    from samesplit.baselines.text.vectorizers import CountVectorizer as CountVectorizer
-    from samesplit.baselines.text.vectorizers import TfidfVectorizer as TfidfVectorizer
     from samesplit.baselines.text.vocab import Vocab as Vocab
     from samesplit.baselines.text.vocab import (
         build_vocab_from_iterator as build_vocab_from_iterator,

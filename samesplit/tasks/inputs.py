@@ -1,6 +1,7 @@
 """Turns the containers that users hold their data in into plain lists."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set, Sized
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,8 @@ def ragged(rows: Sequence[Any]) -> NDArray[np.object_]:
 
 def offsets_of(groups: Sequence[Sized]) -> NDArray[np.int64]:
     """Where each group starts when all are laid end to end, and where the last one ends."""
+    if len(groups) < 32:  # NumPy's sum is the quicker one, but slow to start
+        return np.fromiter(accumulate(map(len, groups), initial=0), np.int64, len(groups) + 1)
     offsets = np.zeros(len(groups) + 1, np.int64)
     np.add.accumulate(np.fromiter(map(len, groups), np.int64, len(groups)), out=offsets[1:])
     return offsets

@@ -89,6 +89,8 @@ class Classifier(TaskClassifier):
         )
         if sparse.issparse(X):  # neither SciPy's products nor our kernels check the columns
             X.check_format(full_check=True)
+            if not X.nnz > 0 and X.indptr.any():  # which is where SciPy skips its check
+                raise ValueError("X.indptr must not decrease. Build the sparse matrix again.")
         return X
 
     @staticmethod

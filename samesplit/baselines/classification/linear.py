@@ -22,7 +22,8 @@ from samesplit.baselines.classification.calibration import (
 from samesplit.baselines.classification.examples import Examples, distinct_examples, to_csr
 from samesplit.baselines.classification.labels import class_totals
 from samesplit.baselines.solvers.problem import Solution
-from samesplit.baselines.text.vectorizers import CountVectorizer, TfidfVectorizer
+from samesplit.baselines.text.count_vectorizer import CountVectorizer
+from samesplit.baselines.text.tfidf_vectorizer import TfidfVectorizer
 from samesplit.baselines.text.word_char import WordCharVectorizer
 from samesplit.storable import check_state
 from samesplit.tasks.explanation import Explanation
@@ -86,6 +87,10 @@ class LinearClassifier(Classifier):
         `start` is the last rough fit, which this may change.
         """
         raise NotImplementedError
+
+    def prepare(self) -> None:
+        """Build the tables of characters, which the first model in a process would be timed for."""
+        WordCharVectorizer().fit([""])
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from texts and their labels, or from texts and a 0/1 matrix of labels."""

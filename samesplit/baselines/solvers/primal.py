@@ -34,6 +34,10 @@ def _decorrelate(scaled: Array) -> tuple[Any, Any]:
     return linalg.lapack.dtrtri(factor)[0], factor
 
 
+def _change(basis: Array | None, coordinates: Any) -> Array:
+    return coordinates if basis is None else basis @ coordinates
+
+
 def descend(problem: Problem, solution: Solution, tol: float, max_iter: int) -> None:
     """Improve `solution` in place, until it is within about `tol` of the least objective."""
     X, costs = problem.X.as_float64, problem.costs
@@ -44,17 +48,18 @@ def descend(problem: Problem, solution: Solution, tol: float, max_iter: int) -> 
     # One unit of every parameter bends the objective about equally.
     units = 1 / np.sqrt(CURVATURE * spreads[:, None] + 1 / scales)
     if sparse.issparse(X) or X.shape[1] > min(MAX_DECORRELATED, MAX_COLUMNS_PER_ROW * len(costs)):
-        basis = from_weights = sparse.eye_array(X.shape[1])
+        basis = from_weights = None
     else:
         scaled = np.subtract(X, means, out=squares)
         scaled *= np.sqrt(CURVATURE * costs)[:, None]
         scaled *= units.mean(axis=1)
         basis, from_weights = _decorrelate(scaled)
+    X_transposed, basis_transposed = X.T, None if basis is None else basis.T
     intercept_unit = 1 / np.sqrt(CURVATURE * costs.sum())
     width, typical_cost = len(solution.intercepts), costs.mean()
 
     def unpack(parameters: Array) -> tuple[Any, Any]:
-        weights = basis @ parameters[width:].reshape(-1, width) * units
+        weights = _change(basis, parameters[width:].reshape(-1, width)) * units
         return weights, parameters[:width] * intercept_unit - means @ weights
 
     def objective(parameters: Array) -> tuple[float, Array]:
@@ -62,12 +67,13 @@ def descend(problem: Problem, solution: Solution, tol: float, max_iter: int) -> 
         row_losses, slopes = LOSSES[problem.loss](X @ weights + intercepts, problem.targets)
         slopes *= costs[:, None]
         total, shrunk = slopes.sum(axis=0), weights / scales
-        gradient = basis.T @ ((X.T @ slopes - np.outer(means, total) + shrunk) * units)
+        by_weight = X_transposed @ slopes - np.outer(means, total) + shrunk
+        gradient = _change(basis_transposed, by_weight * units)
         value = costs @ row_losses + np.vdot(weights, shrunk) / 2
         return value / typical_cost, np.append(total * intercept_unit, gradient) / typical_cost
 
     centred = solution.intercepts + means @ solution.weights
-    start = np.append(centred / intercept_unit, from_weights @ (solution.weights / units))
+    start = np.append(centred / intercept_unit, _change(from_weights, solution.weights / units))
     options = {"maxiter": max_iter, "ftol": GAIN_PER_TOL * tol, "gtol": 0}
     result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
     solution.weights[:], solution.intercepts = unpack(result.x)

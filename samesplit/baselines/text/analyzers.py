@@ -55,7 +55,7 @@ class Words(Analyzer):
         tokens, bounds = self.scanner.scan(texts)
         if self.stop_words is None:
             return tokens, bounds
-        kept = np.flatnonzero(self.stop_words.look_up(tokens) < 0)
+        kept = (self.stop_words.look_up(tokens) < 0).nonzero()[0]
         return tokens.take(kept), kept.searchsorted(bounds)
 
     def read(self, chunk: Spans, table: Any, add: bool) -> tuple[Ids, Offsets]:

@@ -24,6 +24,11 @@ _SMALL = 1 << 13  # read in one go, with no plan and no memo
 
 CHUNKS_A_ROUND = 128
 _AHEAD = np.uint64(24)
+_NOTHING = np.empty(0, np.int32)
+
+
+def _is_small(documents: list[Any]) -> bool:
+    return len(documents) <= _SMALL and sum(map(length_hint, documents)) <= _SMALL
 
 
 class _Share(NamedTuple):
@@ -44,11 +49,13 @@ class Counter:
 
     def count_known(self, documents: list[Any], tables: Sequence[TermTable]) -> Counts:
         """Count the terms that are in the tables, whose columns follow one another."""
-        if len(documents) <= _SMALL and sum(map(length_hint, documents)) <= _SMALL:
-            chunk, rows = self.prepare(documents), _Rows(len(documents), tables, add=False)
+        if _is_small(documents):
+            chunk = self.prepare(documents)
+            rows = _Rows(len(documents), tables, self.dtype, add=False)
             pairs = zip(self.analyzers, tables, strict=True)
             rows.append([analyzer.read(chunk, table, False) for analyzer, table in pairs])
-            return assemble([rows.counts], self.dtype)
+            rows.counts.finish(self.dtype)
+            return rows.counts
         self.count_known([], tables)  # builds the hash tables once, rather than in each thread
         shares = self._count_shares(documents, lambda: tables, add=False)
         return assemble([rows.counts for rows in shares], self.dtype)
@@ -77,7 +84,7 @@ class Counter:
                 yield stop
 
         shares = self._share_out(documents)
-        results = [_Rows(cuts[-1] - cuts[0], get_tables(), add) for cuts, _ in shares]
+        results = [_Rows(cuts[-1] - cuts[0], get_tables(), self.dtype, add) for cuts, _ in shares]
         jobs = list(map(count_chunks, results, shares))
         # In rounds, because Ctrl-C has to wait for the threads that are running.
         while any(map_in_threads(lambda job: list(islice(job, CHUNKS_A_ROUND)), jobs, len(jobs))):
@@ -85,6 +92,8 @@ class Counter:
         return results
 
     def _share_out(self, documents: list[Any]) -> list[_Share]:
+        if _is_small(documents):
+            return [_Share([0, len(documents)], [0.0])]
         # The constant bounds the rows of a chunk when documents are empty or have no length.
         sizes = np.fromiter(map(length_hint, documents), np.int64, len(documents)) + 8
         before = np.append(0, np.cumsum(sizes))
@@ -103,24 +112,27 @@ class Counter:
 class _Rows:
     """Fills `counts`, one chunk of documents after another."""
 
-    def __init__(self, n_documents: int, tables: Sequence[TermTable], add: bool) -> None:
-        n_blocks, edges = len(tables), tuple(accumulate(map(len, tables), initial=0))
+    def __init__(
+        self, n_documents: int, tables: Sequence[TermTable], dtype: np.dtype[Any], add: bool
+    ) -> None:
+        n_blocks = len(tables)
+        *firsts, n_columns = accumulate(map(len, tables), initial=0)
         self._stride = n_blocks if add else 1
-        self._first_columns = tuple(range(n_blocks)) if add else edges[:-1]
-        self.tables, self._n_segments = tables, 0
-        bounds = np.zeros(n_documents * n_blocks + 1, np.int64)
-        n_unknown, nothing = np.empty(len(bounds) - 1, np.int32), np.empty(0, np.int32)
-        self.counts = Counts(nothing, nothing, bounds, n_unknown, n_blocks, edges[-1])
+        self._first_columns = tuple(range(n_blocks) if add else firsts)
+        self.tables, self._n_segments, self._width = tables, 0, dtype.itemsize // 4
+        n_segments = n_documents * n_blocks
+        bounds, n_unknown = np.zeros(n_segments + 1, np.int64), np.empty(n_segments, np.int32)
+        self.counts = Counts(_NOTHING, _NOTHING, bounds, n_unknown, n_blocks, n_columns)
 
     def append(self, blocks: Sequence[tuple[Ids, Offsets]], progress: float = 0.0) -> None:
         """Add the documents whose term ids these are. `progress` of the text came before them."""
         counts, first = self.counts, self._n_segments
         ids, id_bounds = zip(*blocks, strict=True)
-        size = int(counts.bounds[first])
+        size = counts.bounds.item(first)
         needed = size + sum(map(len, ids))
         # Room for the rest, going by the text so far, but within reason in case that misleads.
-        expected = min(int(1.5 * size / progress), max(8 * needed, 1 << 26)) if progress else 0
-        counts.data = with_room(counts.data, size, 2 * needed, 2 * expected)
+        expected = min(int(1.5 * size / progress), max(64 * needed, 1 << 26)) if progress else 0
+        counts.data = with_room(counts.data, size, self._width * needed, self._width * expected)
         counts.indices = with_room(counts.indices, size, needed, expected)
         target = counts.data, counts.indices, counts.bounds[first:], counts.n_unknown[first:]
         _count(ids, id_bounds, _zeros_for(self.tables), self._stride, self._first_columns, *target)

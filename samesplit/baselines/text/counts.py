@@ -17,6 +17,7 @@ from samesplit.jit import kernel, map_in_threads
 CsrArrays = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 _BATCH_ENTRIES = 1 << 17
+_MOVED_AT_ONCE = 1 << 21
 
 
 @dataclass
@@ -26,8 +27,8 @@ class Counts:
     Block `b` of document `d` is segment `s = d * n_blocks + b`, which has the entries `bounds[s]`
     to `bounds[s + 1]`. So blocks lie side by side from the start, and are never stacked.
 
-    Until `assemble`, `data` is int32 and the arrays are longer than the entries need: `data` at
-    least twice as long, in memory that is not yet touched.
+    Until `assemble`, `data` is int32 and the arrays are longer than the entries need: `data` long
+    enough to hold them in their final type, in memory that is not yet touched.
     """
 
     data: NDArray[Any]
@@ -68,7 +69,7 @@ class Counts:
 
     def finish(self, dtype: np.dtype[Any]) -> None:
         """Convert `data` to a dtype of four or eight bytes and cut the arrays, without a copy."""
-        size = int(self.bounds[-1])
+        size = self.bounds.item(-1)
         if size <= _BATCH_ENTRIES:
             self.data, self.indices = self.data[:size].astype(dtype), self.indices[:size]
             return
@@ -88,19 +89,23 @@ class Counts:
 
 
 def assemble(parts: Sequence[Counts], dtype: np.dtype[Any]) -> Counts:
-    """The finished counts of the documents of all the parts, each copied by a thread."""
+    """The finished counts of the documents of all the parts, which are used up."""
     if len(parts) == 1:
         parts[0].finish(dtype)
         return parts[0]
     starts = np.cumsum([0, *(part.bounds[-1] for part in parts)])
     data, indices = np.empty(starts[-1], dtype), np.empty(starts[-1], np.int32)
 
-    def copy(i: int) -> None:
-        part, size = parts[i], parts[i].bounds[-1]
-        data[starts[i] : starts[i + 1]] = part.data[:size]
-        indices[starts[i] : starts[i + 1]] = part.indices[:size]
+    def move(i: int) -> None:
+        # From the end, giving up what has been copied, so that no entry is held twice for long.
+        for source, target in ((parts[i].data, data), (parts[i].indices, indices)):
+            target = target[starts[i] : starts[i + 1]]
+            for first in reversed(range(0, len(target), _MOVED_AT_ONCE)):
+                stop = min(first + _MOVED_AT_ONCE, len(target))
+                target[first:stop] = source[first:stop]
+                source.resize(first, refcheck=False)
 
-    map_in_threads(copy, range(len(parts)), len(parts))
+    map_in_threads(move, range(len(parts)), len(parts))
     pieces = [part.bounds[:-1] + start for part, start in zip(parts, starts, strict=False)]
     bounds = np.concatenate([*pieces, starts[-1:]])
     n_unknown = np.concatenate([part.n_unknown for part in parts])

@@ -22,7 +22,7 @@ from samesplit.baselines.text.string_table import StringTable
 from samesplit.tasks.inputs import as_rows, as_texts, is_missing
 
 if TYPE_CHECKING:
-    from samesplit.baselines.text.vectorizers import CountVectorizer
+    from samesplit.baselines.text.count_vectorizer import CountVectorizer
 
 DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
 # Patterns that the scanner stands in for. Only the default one differs from what `re` finds.
@@ -52,7 +52,8 @@ class ScannerTokens:
 
 def _overrides(vectorizer: Any, method: str, base: type = sklearn_text.CountVectorizer) -> bool:
     """Whether the user has replaced a method, as is usual for adding a stemmer."""
-    return getattr(getattr(vectorizer, method), "__func__", None) is not getattr(base, method)
+    own = vectorizer.__dict__.get(method) or getattr(type(vectorizer), method)
+    return own is not getattr(base, method)
 
 
 def plan_reading(

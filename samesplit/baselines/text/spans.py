@@ -69,7 +69,7 @@ def pack(spans: Spans, spaced: bool = False) -> Spans:
 
 def ngrams(units: Spans, bounds: Offsets, low: int, high: int) -> tuple[Spans, Offsets]:
     """Every run of `low` to `high` neighbouring units of a group, grouped in the same way."""
-    starts, ends, bounds = _ngrams(units.starts, units.ends, bounds, low, high, False)
+    starts, ends, bounds = ngram_places(units.starts, units.ends, bounds, low, high, False)
     return Spans(units.data, starts, ends), bounds
 
 
@@ -80,7 +80,7 @@ def character_ngrams(
 
     With `keep_short`, a string of fewer than `low` characters is its own n-gram.
     """
-    starts, ends, bounds = _ngrams(*_characters(*strings), low, high, keep_short)
+    starts, ends, bounds = ngram_places(*_characters(*strings), low, high, keep_short)
     return Spans(strings.data, starts, ends), bounds
 
 
@@ -147,9 +147,10 @@ def _characters(data: Bytes, starts: Offsets, ends: Offsets) -> tuple[Offsets, O
 
 
 @kernel
-def _ngrams(
+def ngram_places(
     starts: Offsets, ends: Offsets, bounds: Offsets, low: int, high: int, keep_short: bool
 ) -> tuple[Offsets, Offsets, Offsets]:
+    """The starts, ends and bounds of the n-grams of units that have these starts and ends."""
     new_bounds = np.empty(len(bounds), np.int64)
     new_bounds[0] = size = 0
     for group in range(len(bounds) - 1):

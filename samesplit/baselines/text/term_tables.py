@@ -20,7 +20,7 @@ from samesplit.baselines.text.spans import (
     Spans,
     decode,
     encode,
-    ngrams,
+    ngram_places,
     pack,
 )
 from samesplit.baselines.text.string_order import sorted_order
@@ -36,11 +36,6 @@ def _as_bytes(word_ids: NDArray[Any]) -> Bytes:
     buffer = np.zeros(len(word_ids) + PADDING // _ID_BYTES, "<i4")
     buffer[: len(word_ids)] = word_ids
     return buffer.view(np.uint8)
-
-
-def _one_word_each(word_ids: NDArray[Any]) -> Spans:
-    offsets = np.arange(0, _ID_BYTES * len(word_ids) + 1, _ID_BYTES, dtype=np.int64)
-    return Spans(_as_bytes(word_ids), offsets[:-1], offsets[1:])
 
 
 def _word_ids(phrases: StringTable) -> Ids:
@@ -80,14 +75,15 @@ class PhraseTable:
     ) -> tuple[Ids, Offsets]:
         """The ids of the n-grams in each group of words, in the order that `ngrams` gives."""
         word_ids = self._words.look_up(words, add)
-        longer, longer_bounds = ngrams(_one_word_each(word_ids), bounds, max(low, 2), high)
-        longer_ids = self._phrases.look_up(longer, add)
+        data, starts, ends, longer_bounds = _phrases(word_ids, bounds, max(low, 2), high)
+        longer_ids = self._phrases.look_up(Spans(data, starts, ends), add)
         if low > 1:
             return longer_ids, longer_bounds
         known, n_words = self._n_unigrams, len(self._words)
         if known < n_words:
             unigrams = with_room(self._unigrams, known, n_words)
-            new_words = _one_word_each(np.arange(known, n_words))
+            offsets = _ID_BYTES * np.arange(n_words - known + 1, dtype=np.int64)
+            new_words = Spans(_as_bytes(np.arange(known, n_words)), offsets[:-1], offsets[1:])
             unigrams[known:n_words] = self._phrases.look_up(new_words, add)
             self._unigrams, self._n_unigrams = unigrams, n_words
         return _with_unigrams(self._unigrams, word_ids, bounds, longer_ids, longer_bounds)
@@ -136,6 +132,21 @@ class PhraseTable:
         word_ids = _word_ids(phrases)
         check_state(((word_ids >= 0) & (word_ids < len(words))).all(), "words of phrases")
         return cls(words, phrases)
+
+
+@kernel
+def _phrases(
+    word_ids: Ids, bounds: Offsets, low: int, high: int
+) -> tuple[Bytes, Offsets, Offsets, Offsets]:
+    """The n-grams of each group of words, as the three parts of `Spans` and then their bounds."""
+    data = np.zeros(_ID_BYTES * len(word_ids) + PADDING, np.uint8)
+    offsets = np.zeros(len(word_ids) + 1, np.int64)
+    for i in range(len(word_ids)):
+        word_id, offsets[i + 1] = word_ids[i], _ID_BYTES * (i + 1)
+        for k in range(_ID_BYTES):
+            data[np.uint64(_ID_BYTES * i + k)] = word_id >> 8 * k
+    starts, ends, bounds = ngram_places(offsets[:-1], offsets[1:], bounds, low, high, np.bool_(0))
+    return data, starts, ends, bounds
 
 
 @kernel

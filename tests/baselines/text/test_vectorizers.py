@@ -285,6 +285,8 @@ def tiny_chunks(monkeypatch):
     monkeypatch.setattr(counting, "CHUNKS_A_ROUND", 3)
     monkeypatch.setattr(counting, "MIN_SHARE_OF_A_THREAD", 1000)
     monkeypatch.setattr(counts, "_BATCH_ENTRIES", 200)
+    monkeypatch.setattr(counts, "_MOVED_AT_ONCE", 700)
+    monkeypatch.setattr(counting, "_SMALL", 100)
     monkeypatch.setattr(learning, "_LARGE", 400)
     monkeypatch.setattr(analyzers._WordMemo, "MAX_IDS", 2000)
 

@@ -23,6 +23,7 @@ TEXTS = ["Plan B?", "plan C 😀", "", "मेरी किताब", "น้�
 )
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_it_is_two_scikit_learn_vectorizers_side_by_side(params, n_jobs, monkeypatch):
+    monkeypatch.setattr(counting, "_SMALL", 100)
     monkeypatch.setattr(counting, "CHUNK_SIZE", 500)
     monkeypatch.setattr(counting, "MIN_SHARE_OF_A_THREAD", 1000)
     monkeypatch.setattr(counts, "_BATCH_ENTRIES", 999)
