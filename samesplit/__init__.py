@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from samesplit import baselines as baselines
     from samesplit import datasets as datasets
     from samesplit import neural as neural
+    from samesplit import report as report
     from samesplit import tasks as tasks
     from samesplit.experiments.comparison import compare as compare
     from samesplit.experiments.curves import learning_curve as learning_curve
@@ -24,6 +25,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "baselines": "samesplit.baselines",
         "datasets": "samesplit.datasets",
         "neural": "samesplit.neural",
+        "report": "samesplit.report",
         "tasks": "samesplit.tasks",
         "compare": "samesplit.experiments.comparison:compare",
         "learning_curve": "samesplit.experiments.curves:learning_curve",
@@ -32,4 +34,5 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "save": "samesplit.storage:save",
         "evaluate": "samesplit.tasks:evaluate",
     },
+    advice=" Models are in samesplit.baselines and samesplit.neural.",
 )

@@ -33,13 +33,13 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:
 
 
 def lazy_exports(
-    package: str, targets: Mapping[str, str]
+    package: str, targets: Mapping[str, str], advice: str = ""
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]], list[str]]:
     """`__getattr__`, `__dir__` and `__all__` for a package that imports names on first use."""
 
     def get(name: str) -> Any:
         if name not in targets:
-            raise AttributeError(unknown_name(f"name in {package}", name, targets))
+            raise AttributeError(unknown_name(f"name in {package}", name, targets) + advice)
         return pkgutil.resolve_name(targets[name])
 
     return get, lambda: sorted(targets), sorted(targets)

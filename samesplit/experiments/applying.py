@@ -1,21 +1,22 @@
 """Using one fitted model: the work behind the `train`, `predict` and `score` commands."""
 
 import contextlib
+import functools
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sklearn.base import is_classifier
 
 from samesplit import datasets, registry
+from samesplit.datasets.corpus import Corpus
 from samesplit.experiments.estimators import final_step, parameters
+from samesplit.experiments.matching import in_own_spelling, names_of, on_same_columns
 from samesplit.experiments.scoring import Scorer
 from samesplit.extras import unknown_name
 from samesplit.tasks import TASKS, get_task
 from samesplit.tasks.base import LabelNames, Task
-from samesplit.tasks.classification import label_name
 
 
 def default_model(task: Task) -> str:
@@ -70,7 +71,7 @@ class Predictor:
         """For each example, the probability of each class."""
         if not is_classifier(self.model) or not hasattr(self.model, "predict_proba"):
             raise ValueError(f"{type(self.model).__name__} gives no probabilities of classes.")
-        names = [str(label_name(label, self.label_names)) for label in self.model.classes_]
+        names = names_of(self.model.classes_, self.label_names)
         return [dict(zip(names, row, strict=True)) for row in self.model.predict_proba(X).tolist()]
 
     def describe(self, given: Any, n_candidates: int = 3) -> dict[str, Any]:
@@ -93,18 +94,20 @@ class Predictor:
 
     def score(self, source: str, loading: dict[str, Any], rules: dict[str, Any]) -> dict[str, Any]:
         """Every metric on a corpus's test split or, if it has none, on all its examples."""
-        if self._is_multilabel and Path(source).exists():
-            if not self.label_names:
-                raise ValueError(
-                    "The model's labels have no names, so they cannot be matched with a file's. "
-                    "Fit it on a frame of 0 and 1 with named columns, or score it from Python."
-                )
-            loading = {"label_names": self.label_names, **loading}  # the model's order of columns
-        corpus = datasets.load(source, task=self.task.name, test_fraction=0, **loading)
+        corpus = self._load(source, loading)
         split = corpus.test if len(corpus.test) else corpus.train
-        task, (_, predicted) = self.task, self.task.apply(self.model, split.X)
-        predicted = task.as_written(predicted, self.label_names)
-        gold = self._in_own_spelling(task.as_written(split.y, corpus.label_names))
+        task, own, classes = self.task, self.label_names, getattr(self.model, "classes_", None)
+        gold = task.as_written(split.y, corpus.label_names)
+        predicted = task.as_written(task.apply(self.model, split.X)[1], own)
+        if self._is_multilabel:
+            if own and corpus.label_names:
+                gold, predicted = on_same_columns(gold, corpus.label_names, predicted, own)
+        elif classes is not None:
+            gold = in_own_spelling(gold, classes, own)
+            if is_classifier(
+                self.model
+            ):  # so that the positive class is the one it was in training
+                rules = {"known_labels": names_of(classes, own), **rules}
         split = replace(split, y=gold)
         corpus = replace(corpus, train=split, val=None, label_names=None)
         scorer = Scorer(corpus, None, rules)
@@ -119,30 +122,16 @@ class Predictor:
             "scores": counts.scores(),
         }
 
-    def _in_own_spelling(self, gold: Any) -> Any:
-        """A file may hold a label as its name, its number, or a spreadsheet's TRUE."""
-        if self._is_multilabel or not hasattr(self.model, "classes_"):
-            return gold
-        labels = np.asarray(self.model.classes_).tolist()
-        names = [str(label_name(label, self.label_names)) for label in labels]
-        spellings: dict[str, str] = {}
-        for label, name in zip(labels, names, strict=True):
-            if not isinstance(label, str):
-                forms = (label, int(label), float(label), str(label).upper(), str(label).lower())
-                spellings |= dict.fromkeys(map(str, forms), name)
-        spellings |= dict(zip(names, names, strict=True))
-        found: set[str] = set()
-
-        def respell(y: Any) -> Any:
-            if not isinstance(y, str):
-                return [respell(item) for item in y]
-            found.add(y)
-            return spellings.get(y, y)
-
-        gold = respell(gold)
-        if not found & spellings.keys():
+    def _load(self, source: str, loading: dict[str, Any]) -> Corpus:
+        load = functools.partial(datasets.load, source, task=self.task.name, test_fraction=0)
+        if not (self._is_multilabel and Path(source).exists()):
+            return load(**loading)
+        if not self.label_names:
             raise ValueError(
-                f"The data has labels such as {sorted(found)[:5]}, but the model knows only labels "
-                f"such as {names[:5]}. Is it the right model, and the right label column?"
+                "The model's labels have no names, so they cannot be matched with a file's. "
+                "Fit it on a frame of 0 and 1 with named columns, or score it from Python."
             )
-        return gold
+        try:
+            return load(**loading)
+        except ValueError:  # by itself, a file in which only one label occurs is not multi-label
+            return load(**{"label_names": self.label_names, **loading})

@@ -5,12 +5,14 @@ least `NEAR`. MinHash finds the likely pairs in linear time, and each one is the
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from samesplit.jit import kernel
 from samesplit.tasks.base import Task
+from samesplit.tasks.inputs import offsets_of
 
 NEAR = 0.7
 SHINGLE = 5
@@ -29,18 +31,21 @@ class Leakage:
 
     @property
     def n_exact(self) -> int:
+        """How many test texts repeat one, apart from case, spacing and Unicode form."""
         return int(self.is_exact.sum())
 
     @property
     def n_near(self) -> int:
+        """How many others nearly do."""
         return int((self.twins >= 0).sum()) - self.n_exact
 
     @property
     def clean_rows(self) -> NDArray[np.intp]:
+        """The test rows that are neither."""
         return np.flatnonzero(self.twins < 0)
 
 
-def find_leaks(task: Task, X_train: list, X_test: list) -> Leakage:
+def find_leaks(task: Task, X_train: list[Any], X_test: list[Any]) -> Leakage:
     train, test = task.duplicate_keys(X_train), task.duplicate_keys(X_test)
     row_of = {key: row for row, key in enumerate(train)}
     twins = np.array([row_of.get(key, -1) for key in test], dtype=np.intp)
@@ -68,7 +73,7 @@ def _signatures(texts: list[str]) -> NDArray[np.uint32]:
     for start in range(0, len(texts), CHUNK):
         chunk = texts[start : start + CHUNK]
         points = np.frombuffer("".join(chunk).encode("utf-32-le", "surrogatepass"), np.uint32)
-        offsets = np.cumsum([0, *map(len, chunk)])
+        offsets = offsets_of(chunk)
         _min_hash(points, offsets, multipliers, signatures[start : start + CHUNK])
     return signatures
 

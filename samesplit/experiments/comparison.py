@@ -67,7 +67,7 @@ def compare(
     progress : bool
         Whether to report each fit on stderr.
     **rules
-        The task's scoring rules, such as ``strict=True`` or ``count_whitespace=True``.
+        The task's scoring rules, as in `samesplit.evaluate`: ``strict=True``, ``positive="spam"``.
 
     Examples
     --------
@@ -86,4 +86,4 @@ def compare(
     scorer = Scorer(plan.corpus, metric, rules)
     runner = Runner(plan.corpus, backend, n_jobs, out, progress)
     study = Study(plan, scorer, runner, int(seeds), int(tune), int(random_state), reference)
-    return Comparison(study, out).add(models)
+    return Comparison(study).add(models)

@@ -27,12 +27,21 @@ DEFAULT_SIZES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
 
 
 class LearningCurve:
-    """What `learning_curve` returns: a test score with its 95% band for each model and size."""
+    """What `learning_curve` returns: a test score with its 95% band for each model and size.
+
+    Attributes
+    ----------
+    points : list of dict
+        The rows of `to_frame`.
+    metric : str
+        What the scores measure.
+    """
 
     def __init__(self, points: list[dict[str, Any]], metric: str) -> None:
         self.points, self.metric = points, metric
 
     def to_frame(self) -> "pd.DataFrame":
+        """A row per model and size: `score`, `low`, `high`, `fit_seconds` and `error`."""
         import pandas as pd
 
         return pd.DataFrame(self.points)
@@ -55,6 +64,7 @@ class LearningCurve:
         return round(float(np.exp(np.interp(0, leads[around], np.log(sizes[around])))))
 
     def plot(self) -> "Figure":
+        """Score against training size, with the bands."""
         from samesplit.report.plots import plot_learning_curve
 
         return plot_learning_curve(self.points, self.metric)

@@ -11,6 +11,7 @@ from samesplit.datasets.corpus import Corpus
 from samesplit.datasets.splitting import codes_of
 from samesplit.experiments.identity import key_of
 from samesplit.experiments.jobs import Job, Outcome
+from samesplit.experiments.output_folder import OutputFolder
 from samesplit.files import PathLike
 from samesplit.storage import container
 from samesplit.storage.decoding import decode
@@ -29,8 +30,9 @@ class JobStore:
     """The `jobs` folder of an output folder. It is a cache: deleting it loses only time."""
 
     def __init__(self, out: PathLike, corpus: Corpus) -> None:
-        self.folder = Path(out).expanduser().resolve() / "jobs"
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.out = OutputFolder(out)
+        self.folder = self.out.path / "jobs"
+        self.folder.mkdir(exist_ok=True)
         self._task = get_task(corpus.task)
         groups = [
             None if s.groups is None else codes_of(s.groups) for s in corpus.splits().values()

@@ -82,22 +82,28 @@ class Outcome:
 
 def _own_copy(values: Any) -> Any:
     """A copy that a model may shuffle or edit without harming the next model."""
-    if isinstance(values, np.ndarray):
-        return values.copy()
-    return [value.copy() if isinstance(value, list) else value for value in values]
+    if not isinstance(values, list):
+        return values.copy() if isinstance(values, np.ndarray | dict) else values
+    return values.copy() if set(map(type, values)) <= {str} else list(map(_own_copy, values))
+
+
+def _holds_numbers(y: Any) -> bool:
+    """Whether labels or tags are numbers. Strings are their own names."""
+    labels = (label for row in y for label in (row if isinstance(row, list) else [row]))
+    return not isinstance(next(labels, ""), str)
 
 
 def fit_on(estimator: Any, corpus: Corpus, train: Split, val: Split | None, **extras: Any) -> Any:
     """Fit `estimator` itself. Its last step gets the validation split and extras if it asks."""
-    last, X, y = final_step(estimator), _own_copy(train.X), _own_copy(train.y)
+    last, names = final_step(estimator), corpus.label_names if _holds_numbers(train.y) else None
     if val is not None and fit_takes(last, "X_val"):
-        extras |= {"X_val": _own_copy(val.X), "y_val": _own_copy(val.y)}
+        extras |= {"X_val": val.X, "y_val": val.y}
     taken = {k: v for k, v in extras.items() if v is not None and fit_takes(last, k)}
-    if corpus.label_names and parameters(last).get("label_names", ()) is None:
-        last.set_params(label_names=corpus.label_names)
-    _fit_through(estimator, X, y, taken)
-    if corpus.label_names:  # `save` keeps these, so that the CLI can print names for numbers
-        estimator.label_names_ = [str(name) for name in corpus.label_names]
+    if names and parameters(last).get("label_names", ()) is None:
+        last.set_params(label_names=names)
+    _fit_through(estimator, train.X, train.y, taken)
+    if names:  # `save` keeps these, so that the CLI can print names for numbers
+        estimator.label_names_ = [str(name) for name in names]
     return estimator
 
 
@@ -138,9 +144,12 @@ def _fit_and_predict(job: Job, corpus: Corpus, checkpoint: Path | None, outcome:
     for part in parts(model):
         if isinstance(part, Storable) and hasattr(part, "prepare"):
             part.prepare()
+    own = {
+        name: Split(_own_copy(s.X), _own_copy(s.y)) for name, s in splits.items() if name != "test"
+    }
     with _stopwatch(outcome, "fit_seconds"):
         extras = {"on_epoch": job.on_epoch, "checkpoint": checkpoint}
-        fit_on(model, corpus, splits["train"], splits.get("val"), **extras)
+        fit_on(model, corpus, own["train"], own.get("val"), **extras)
     outcome.size_bytes = size_in_bytes(model)
     last = final_step(model)
     outcome.n_parameters = int(last.n_parameters_) if hasattr(last, "n_parameters_") else None

@@ -2,18 +2,17 @@
 
 import functools
 import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from samesplit import storage
 from samesplit.datasets.corpus import Corpus, Split, concatenate
 from samesplit.experiments import details
 from samesplit.experiments.audit import Leakage, find_leaks
 from samesplit.experiments.curves import DEFAULT_SIZES, LearningCurve, learning_curve
 from samesplit.experiments.estimators import Models
 from samesplit.experiments.examples import differing_rows, example_frame, wrong_rows
-from samesplit.experiments.output_folder import claim_files
+from samesplit.experiments.fitted_models import FittedModels, model_files, save_models
+from samesplit.experiments.output_folder import OutputFolder
 from samesplit.experiments.standings import COLUMNS, Difference, Standings
 from samesplit.experiments.study import Study
 from samesplit.experiments.summary import summarise
@@ -31,30 +30,6 @@ RESULT_FILES = [
 ]
 
 
-class FittedModels(Mapping[str, Any]):
-    """Name to fitted model, of the first seed and fold. Stored ones are read on first use."""
-
-    def __init__(self, study: Study) -> None:
-        self._study = study
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in self:
-            raise KeyError(f"{name!r} is not among the fitted models: {', '.join(self)}.")
-        return self._study.runner.model_of(*self._study.contestants[name].first_run)
-
-    def __iter__(self) -> Iterator[str]:
-        return (name for name, c in self._study.contestants.items() if not c.error)
-
-    def __len__(self) -> int:
-        return len(self._study.ranked())
-
-    def __contains__(self, name: object) -> bool:
-        return name in list(self)
-
-    def __repr__(self) -> str:
-        return f"FittedModels({list(self)})"
-
-
 class Comparison:
     """Several models' results on one split: a table in a terminal, a page in a notebook.
 
@@ -62,13 +37,15 @@ class Comparison:
     ----------
     corpus : Corpus
         The splits as the models saw them, with the validation split that was carved.
-    metric : str
+    task, metric : str
+        The corpus's task, and the metric that the table and the choices go by.
     models : mapping
         Name to fitted model.
     """
 
-    def __init__(self, study: Study, out: PathLike | None) -> None:
-        self._study, self._out = study, out
+    def __init__(self, study: Study) -> None:
+        store = study.runner.store
+        self._study, self._out = study, store.out if store else None
         self._curve: LearningCurve | None = None
         self.corpus: Corpus = study.plan.corpus
         self.task, self.metric = self.corpus.task, study.scorer.metric
@@ -77,12 +54,12 @@ class Comparison:
     def add(self, models: Models) -> "Comparison":
         """Fit more models on the same rows. The reference stays; p-values are corrected anew."""
         if self._out is not None:
-            claim_files(self._out, RESULT_FILES)  # a clash should show before the fitting
+            self._out.check(RESULT_FILES)  # a clash should show before the fitting
         self._study.add(models)
         for outdated in ("_standings", "_summary"):
             vars(self).pop(outdated, None)
         if self._out is not None:
-            self.save(self._out)
+            self.save(self._out.path)
         return self
 
     # Findings
@@ -99,6 +76,7 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
+        """The main findings, in words."""
         return " ".join(self._standings.verdict())
 
     @property
@@ -131,12 +109,13 @@ class Comparison:
             random_state=study.random_state,
             n_jobs=runner.n_jobs,
             backend=runner.backend,
-            out=self._out,
+            out=self._out.path if self._out else None,
             progress=runner.progress,
             **study.scorer.rules,
         )
         if self._out is not None:
-            self.to_html(claim_files(self._out, RESULT_FILES) / "report.html")
+            with self._out.writing(["report.html"]) as path:
+                self.to_html(path / "report.html")
         return self._curve
 
     def plot(self, kind: str = "differences") -> "Figure":
@@ -216,15 +195,19 @@ class Comparison:
         return terminal.to_text(self._summary, styled)
 
     def to_json(self, path: PathLike | None = None) -> str:
+        """`to_dict` as JSON."""
         return _written(json.dumps(self._summary, indent=2, allow_nan=False) + "\n", path)
 
     def to_csv(self, path: PathLike | None = None) -> str:
+        """`to_frame` as CSV that is safe to open in a spreadsheet."""
         return exports.to_csv(self.to_frame(), path)
 
     def to_markdown(self, path: PathLike | None = None) -> str:
+        """The table, the verdict and the notes as Markdown."""
         return _written(exports.to_markdown(self._summary), path)
 
     def to_latex(self, path: PathLike | None = None) -> str:
+        """The table as a `tabular` for the booktabs package."""
         return _written(exports.to_latex(self._summary), path)
 
     def to_html(self, path: PathLike | None = None) -> str:
@@ -234,22 +217,20 @@ class Comparison:
         return _written(render_page(self._summary, self._details()), path)
 
     def save(self, folder: PathLike) -> None:
-        """Write the report, the tables, all predictions and each model that can be stored."""
-        model_files = _model_files(list(self.models))
-        folder = claim_files(folder, [*RESULT_FILES, *model_files.values()])
-        self.to_json(folder / "results.json")
-        self.to_csv(folder / "results.csv")
-        self.to_markdown(folder / "results.md")
-        self.to_latex(folder / "results.tex")
-        exports.to_csv(self.predictions(), folder / "predictions.csv")
-        self.to_html(folder / "report.html")
-        for name, file in model_files.items():
-            model = self._study.runner.kept_model(*self._study.contestants[name].first_run)
-            try:
-                if model is not None:
-                    storage.save(model, folder / file)
-            except (ValueError, TypeError) as error:
-                self._study.runner.say(f"{name}: not saved. {error}")
+        """Write the report, the tables, all predictions and each model that can be stored.
+
+        They take the place of an earlier comparison's. No other file is changed.
+        """
+        out = OutputFolder(folder)
+        out.check(model_files(self._study).values())
+        with out.writing(RESULT_FILES) as path:
+            self.to_json(path / "results.json")
+            self.to_csv(path / "results.csv")
+            self.to_markdown(path / "results.md")
+            self.to_latex(path / "results.tex")
+            exports.to_csv(self.predictions(), path / "predictions.csv")
+            self.to_html(path / "report.html")
+        save_models(self._study, out)
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -299,14 +280,3 @@ def _written(text: str, path: PathLike | None) -> str:
     if path is not None:
         write_text(path, text)
     return text
-
-
-def _model_files(names: list[str]) -> dict[str, str]:
-    """A safe file name for each model, distinct even where case does not count."""
-    files: dict[str, str] = {}
-    for name in names:
-        file = re.sub(r"[^\w+-]+", "_", name)[:60] or "model"
-        while file.casefold() in map(str.casefold, files.values()):
-            file += "_"
-        files[name] = file
-    return {name: f"models/{file}.samesplit" for name, file in files.items()}

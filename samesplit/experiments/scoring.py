@@ -21,9 +21,11 @@ class Scorer:
             try:
                 self.count(sample, [sample.y])[0].metric(self.metric)
             except TypeError as error:
-                names = ", ".join(rules)
+                names = ", ".join(rule for rule in rules if repr(rule) in str(error))
+                if not names:
+                    raise
                 raise TypeError(
-                    f"Not an option here, nor a {corpus.task} rule: {names}."
+                    f"{names} is not a known option, nor a scoring rule of {corpus.task}."
                 ) from error
 
     def count(
@@ -37,6 +39,11 @@ class Scorer:
             *(self.task.classes(y, **options) for y in (split.y, *predictions))
         )
         return [self.task.count(split.y, y, sorted(classes), **options) for y in predictions]
+
+    def is_default_for(self, split: Split) -> bool:
+        """Whether this is how a model scores `split` by itself, as it does after each epoch."""
+        default = self.task.default_metric(split.y, self.label_names)
+        return self.metric == default and not any(self.rules.values())
 
     def scores(self, split: Split, predictions: Sequence[Any]) -> list[float]:
         return [counts.score(self.metric) for counts in self.count(split, predictions)]

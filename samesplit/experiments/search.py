@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from samesplit.datasets.corpus import Split
 from samesplit.datasets.splitting import Rows
 from samesplit.experiments.estimators import final_step, fresh, parameters
 from samesplit.experiments.jobs import Job, Outcome, StopTrialError
@@ -44,7 +45,10 @@ def _distribution(name: str, values: Any) -> Any:
         )
     are_whole = all(isinstance(end, int) for end in values[:2])
     kind = kinds.IntDistribution if are_whole else kinds.FloatDistribution
-    return kind(*values[:2], log=len(values) == 3)
+    try:
+        return kind(*values[:2], log=len(values) == 3)
+    except ValueError as error:
+        raise ValueError(f"The space for {name}, {values!r}, is not a range: {error}") from None
 
 
 @dataclass
@@ -155,6 +159,10 @@ class Search:
         )
         records = [store.read(f"{key}-{number}") for number in range(n_trials)] if store else []
         self.trials = [Trial(**record) for record in records if record]
+        val = runner.corpus.train.take(self.rows["val"]) if self.rows else runner.corpus.val
+        assert val is not None
+        # A model scores its own epochs. They may stop a trial only if they are what is maximised.
+        prunes = self.prune and not self.size_penalty and self.scorer.is_default_for(val)
         started: dict[Job, tuple[Trial, str | None]] = {}
 
         def new_jobs() -> Iterator[tuple[Job, str | None]]:
@@ -163,8 +171,6 @@ class Search:
                 if twin := next((t for t in self.trials if t.point == trial.point), None):
                     self.trials.append(replace(twin, number=number, fit_seconds=0.0, rungs={}))
                     continue
-                # Scores in training say nothing of size, so they would cut small models unfairly.
-                prunes = self.prune and not self.size_penalty
                 job = self.job(trial, Halving([t.rungs for t in self.trials]) if prunes else None)
                 started[job] = trial, store.job_key(job) if store else None
                 yield job, started[job][1]
@@ -172,7 +178,7 @@ class Search:
         with runner.workers([self.estimator]) as workers:
             for job, outcome in runner.as_finished(workers, new_jobs()):
                 trial, checkpoint_key = started.pop(job)
-                self._record(trial, outcome, job.splits(runner.corpus)["val"])
+                self._record(trial, outcome, val)
                 if store and checkpoint_key and not trial.error:
                     store.write(f"{key}-{trial.number}", asdict(trial))
                     store.drop_checkpoint(checkpoint_key)
@@ -180,7 +186,7 @@ class Search:
         self.trials.sort(key=lambda trial: trial.number)
         return self
 
-    def _record(self, trial: Trial, outcome: Outcome, val: Any) -> None:
+    def _record(self, trial: Trial, outcome: Outcome, val: Split) -> None:
         trial.fit_seconds, trial.error = outcome.fit_seconds, outcome.error
         trial.n_parameters, trial.size_bytes = outcome.n_parameters, outcome.size_bytes
         if outcome.on_epoch is not None:

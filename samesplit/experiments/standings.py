@@ -6,13 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from samesplit.datasets.splitting import groups_of
+from samesplit.datasets.splitting import Rows, groups_of
 from samesplit.experiments.estimators import is_neural
 from samesplit.experiments.resampling import Resampler
 from samesplit.experiments.significance import ALPHA, Estimate, PairedTest, holm
 from samesplit.experiments.study import Contestant, Study
 from samesplit.report import wording
 from samesplit.tasks.counts import Counts
+
+COLUMNS = (
+    *("score", "low", "high", "diff", "diff_low", "diff_high", "p_value"),
+    *("fit_seconds", "predict_seconds", "size_bytes", "device", "error"),
+    *("significant", "spread", "val_score", "n_parameters"),
+)
 
 
 @dataclass(frozen=True)
@@ -77,12 +83,27 @@ class Standings:
             n: Estimate(n, runs, self.metric, self.resampler) for n, runs in self.counts.items()
         }
 
-    def _fold_scores(self, name: str) -> list[float]:
+    def _fold_scores(self, name: str, metric: str | None = None) -> list[float]:
         """The score on each fold, averaged over seeds."""
-        return [
-            float(np.mean([run.take(fold["test"]).score(self.metric) for run in self.counts[name]]))
-            for fold in self.study.plan.folds
-        ]
+        return [_mean_score(runs, metric or self.metric) for runs in self._by_fold[name]]
+
+    @functools.cached_property
+    def _by_fold(self) -> dict[str, list[list[Counts]]]:
+        plan = self.study.plan
+        if not plan.is_cross_validation:
+            return {name: [runs] for name, runs in self.counts.items()}
+        return {
+            name: [[run.take(fold["test"]) for run in runs] for fold in plan.folds]
+            for name, runs in self.counts.items()
+        }
+
+    def all_scores(self, name: str) -> dict[str, float]:
+        """Every metric, averaged over seeds and folds as the table's is."""
+        metrics = self.counts[name][0].metrics
+        return {metric: float(np.mean(self._fold_scores(name, metric))) for metric in metrics}
+
+    def score_on(self, name: str, rows: Rows) -> float:
+        return _mean_score([run.take(rows) for run in self.counts[name]], self.metric)
 
     def _test(self, a: str, b: str) -> PairedTest:
         if (a, b) not in self._tests:
@@ -98,9 +119,11 @@ class Standings:
         others = [n for n in self.counts if n != self.reference and {n, self.reference} != {a, b}]
         family = [test.p_value, *(self._test(name, self.reference).p_value for name in others)]
         p_value = holm(family)[0]
-        figures = (test.diff, test.low, test.high, p_value)
-        verdict = wording.tested_difference(a, b, self.metric, *figures, p_value <= ALPHA)
-        return Difference(a, b, *figures, test.p_value, p_value <= ALPHA, verdict)
+        figures, significant = (test.diff, test.low, test.high, p_value), p_value <= ALPHA
+        # Without a word on it, an interval that excludes 0 would seem to contradict the verdict.
+        corrected_for = len(family) if test.p_value <= ALPHA < p_value else None
+        verdict = wording.tested_difference(a, b, self.metric, *figures, significant, corrected_for)
+        return Difference(a, b, *figures, test.p_value, significant, verdict)
 
     def _scores(self, name: str) -> dict[str, Any]:
         if self.study.plan.is_cross_validation:
@@ -144,7 +167,7 @@ class Standings:
         featured += [row for row in rivals if row["significant"] and row["diff"] > 0]
         ties = [row["name"] for row in ranked[1:] if row["val_score"] == ranked[0]["val_score"]]
         by_folds = self.study.plan.is_cross_validation
-        sentences = [wording.leader(ranked[0], ties, self.metric, by_folds)]
+        sentences = [wording.leader(ranked[0], ties, self.metric, by_folds, len(ranked) == 1)]
         for name in dict.fromkeys(row["name"] for row in featured):
             sentences.append(self.difference(name, self.reference).verdict)
             if cost := wording.cost(rows[name], rows[self.reference]):
@@ -152,8 +175,5 @@ class Standings:
         return sentences
 
 
-COLUMNS = (
-    *("score", "low", "high", "diff", "diff_low", "diff_high", "p_value"),
-    *("fit_seconds", "predict_seconds", "size_bytes", "device", "error"),
-    *("significant", "spread", "val_score", "n_parameters"),
-)
+def _mean_score(runs: list[Counts], metric: str) -> float:
+    return float(np.mean([run.score(metric) for run in runs]))

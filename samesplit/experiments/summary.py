@@ -24,9 +24,9 @@ def summarise(standings: Standings, leakage: Leakage | None) -> dict[str, Any]:
     corpus, rows = study.plan.corpus, [dict(row) for row in standings.rows]
     clean_scores = _scores_without_leaks(standings, leakage)
     for row in rows:
-        contestant, runs = study.contestants[row["name"]], standings.counts.get(row["name"])
+        contestant = study.contestants[row["name"]]
         row["score_without_leaks"] = clean_scores.get(row["name"])
-        row["metrics"] = _mean_scores([run.scores() for run in runs]) if runs else {}
+        row["metrics"] = {} if contestant.error else standings.all_scores(contestant.name)
         row["class"] = type(contestant.estimator).__name__
         row["params"] = _plain_parameters(contestant.estimator)
         row["tuning_trials"] = contestant.n_trials
@@ -53,17 +53,10 @@ def summarise(standings: Standings, leakage: Leakage | None) -> dict[str, Any]:
     }
 
 
-def _mean_scores(runs: list[dict[str, float]]) -> dict[str, float]:
-    return {metric: float(np.mean([run[metric] for run in runs])) for metric in runs[0]}
-
-
 def _scores_without_leaks(standings: Standings, leakage: Leakage | None) -> dict[str, float]:
     if leakage is None or len(clean := leakage.clean_rows) in (0, len(leakage.twins)):
         return {}
-    return {
-        name: float(np.mean([run.take(clean).score(standings.metric) for run in runs]))
-        for name, runs in standings.counts.items()
-    }
+    return {name: standings.score_on(name, clean) for name in standings.counts}
 
 
 def _plain_parameters(estimator: Any) -> dict[str, Any]:
@@ -86,7 +79,8 @@ def _notes(standings: Standings, leakage: Leakage | None) -> list[str]:
     else:
         resampler = standings.resampler
         groups = resampler.n_groups if resampler.is_grouped else None
-        notes += [wording.method(standings.reference, groups, study.n_seeds), resampler.note]
+        reference = standings.reference if len(standings.counts) > 1 else None
+        notes += [wording.method(reference, groups, study.n_seeds), resampler.note]
     if leakage is not None:
         notes.append(wording.leaks(leakage.n_exact, leakage.n_near, len(leakage.twins)))
     return [note for note in (*notes, _tuning_note(study), *_warnings(study)) if note]
@@ -96,7 +90,7 @@ def _scarcity_notes(study: Study) -> Iterator[str]:
     corpus, task = study.plan.corpus, study.plan.task
     if corpus.val is None:
         return
-    if len(corpus.val) < FEW_EXAMPLES:
+    if len(corpus.val) < FEW_EXAMPLES and len(study.ranked()) > 1:
         yield (
             f"Validation has only {len(corpus.val)} examples, so which model is best there is "
             "partly luck. Cross-validation (cv=5) uses them all."

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from samesplit import storage
 from samesplit.datasets.corpus import Corpus
 from samesplit.experiments.estimators import resolve_models, seeded_copies
-from samesplit.experiments.output_folder import claim_files
+from samesplit.experiments.output_folder import OutputFolder
 from samesplit.experiments.plan import VALIDATION_FRACTION, as_corpus, overlap_note, with_validation
 from samesplit.experiments.runner import Runner
 from samesplit.experiments.scoring import Scorer
@@ -37,6 +37,8 @@ class Tuning:
         What that trial changed. It is empty if nothing beat the estimator as it came.
     best_score : float
         Its validation score. It was picked for being high, so expect less on new data.
+    metric : str
+        What the scores measure.
     trials : DataFrame
         A row per trial. `on_front` marks those that no other beats in both score and size.
     """
@@ -80,6 +82,7 @@ class Tuning:
         return plot_trials(complete.reset_index().to_dict("records"), self.metric)
 
     def to_json(self) -> str:
+        """The metric, the best score and parameters, and every trial, as JSON."""
         trials = json.loads(
             self.trials.reset_index().to_json(orient="records", default_handler=str)
         )
@@ -88,12 +91,15 @@ class Tuning:
 
     def save(self, folder: PathLike) -> None:
         """Write `trials.csv` and, if it can be stored, the best model as `best.samesplit`."""
-        folder = claim_files(folder, TUNING_FILES)
-        exports.to_csv(self.trials, folder / "trials.csv")
-        try:
-            storage.save(self.best, folder / "best.samesplit")
-        except (ValueError, TypeError) as error:
-            warnings.warn(f"The best model was not saved. {error}", stacklevel=2)
+        out, saved = OutputFolder(folder), []
+        with out.writing(TUNING_FILES) as path:
+            exports.to_csv(self.trials, path / "trials.csv")
+            try:
+                storage.save(self.best, path / "best.samesplit")
+                saved.append("best.samesplit")
+            except (ValueError, TypeError) as error:
+                warnings.warn(f"The best model was not saved. {error}", stacklevel=2)
+        out.remove_outdated("best.samesplit", saved)
 
     def __repr__(self) -> str:
         states = ", ".join(
@@ -138,7 +144,8 @@ def tune(
     size_penalty : float
         Maximise ``score - size_penalty * parameters / parameters of the largest trial``.
     prune : bool
-        Stop trials that fall behind in their first epochs. A size penalty turns this off.
+        Stop trials that fall behind in their first epochs. Epochs are scored by the task's
+        default metric, so another metric, a scoring rule or a size penalty turns this off.
 
     The other parameters are those of `samesplit.compare`.
 
@@ -150,10 +157,10 @@ def tune(
     """
     check_count("n_trials", n_trials)
     check_count("random_state", random_state, least=0)
-    if size_penalty < 0:
+    if not size_penalty >= 0:
         raise ValueError(f"size_penalty must be at least 0, not {size_penalty}.")
     if out is not None:
-        claim_files(out, TUNING_FILES)
+        OutputFolder(out).check(TUNING_FILES)
     corpus = with_validation(as_corpus(corpus), validation_fraction, random_state)
     corpus = replace(corpus, test=corpus.test.take([]))
     if note := overlap_note(corpus):

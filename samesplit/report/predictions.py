@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from samesplit import datasets
 from samesplit.extras import unknown_name
 from samesplit.report.exports import spreadsheet_cell
-from samesplit.report.terminal import printable
+from samesplit.report.wording import printable
 from samesplit.tasks.base import LabelNames, Task
 
 Probabilities = list[dict[str, float]]
@@ -40,12 +40,13 @@ class PredictionWriter:
             self._stream.write(json.dumps(record, ensure_ascii=False) + "\n")
 
     def _csv(self, X: list[Any], y: Any, probabilities: Probabilities) -> None:
-        table = csv.writer(self._stream)
+        table, fields = csv.writer(self._stream), self._task.input_fields
         for x, y_one, shares in zip(X, y, probabilities, strict=True):
             if not self._has_header:
-                table.writerow(["text", "prediction", *(f"p({name})" for name in shares)])
+                table.writerow([*fields, "prediction", *(f"p({name})" for name in shares)])
                 self._has_header = True
-            cells = [self._task.text_of(x), self._task.to_plain(y_one, self._names)]
+            inputs = x if len(fields) > 1 else [self._task.text_of(x)]
+            cells = [*inputs, self._task.to_plain(y_one, self._names)]
             table.writerow([*map(spreadsheet_cell, cells), *shares.values()])
 
     def _conll(self, X: list[Any], y: Any, probabilities: Probabilities) -> None:

@@ -1,7 +1,6 @@
 """The results table for a terminal."""
 
 import io
-import re
 import shutil
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -14,15 +13,10 @@ from rich.text import Text
 
 from samesplit.report import table
 from samesplit.report.table import Summary
+from samesplit.report.wording import printable as printable
 
 # What a narrow terminal does without, in this order.
 SPARE_COLUMNS = ("its interval", "predict", "size", "device", "95% interval", "fit")
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """The text on one line, with whatever could steer a terminal spelled out."""
-    return _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def _text(text: str, style: str = "") -> Text:

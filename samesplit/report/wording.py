@@ -1,9 +1,17 @@
 """Numbers and findings in plain words. Scores are shown in points, from 0 to 100."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 Row = Mapping[str, Any]
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """The text on one line, with whatever could steer a terminal spelled out."""
+    return _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def metric_name(metric: str) -> str:
@@ -44,21 +52,28 @@ def size(n_bytes: float | None) -> str:
     return f"{n_bytes:.0f} B"
 
 
-def leader(row: Row, ties: Sequence[str], metric: str, cross_validated: bool) -> str:
+def leader(row: Row, ties: Sequence[str], metric: str, cross_validated: bool, alone: bool) -> str:
     tied = f" (tied with {', '.join(ties)})" if ties else ""
     where = "across the folds" if cross_validated else "on the test set"
     within = "" if row["low"] is None else f" (95% interval {interval(row['low'], row['high'])})"
-    return (
-        f"{row['name']} is best on validation data{tied}, and its {metric_name(metric)} {where} "
-        f"is {points(row['score'])}{within}."
-    )
+    whose = "'s" if alone else f" is best on validation data{tied}, and its"
+    return f"{row['name']}{whose} {metric_name(metric)} {where} is {points(row['score'])}{within}."
 
 
 def tested_difference(
-    a: str, b: str, metric: str, diff: float, low: float, high: float, p: float, significant: bool
+    a: str,
+    b: str,
+    metric: str,
+    diff: float,
+    low: float,
+    high: float,
+    p: float,
+    significant: bool,
+    corrected_for: int | None,
 ) -> str:
     unit = f"points of {metric_name(metric)}"
-    evidence = f"(95% interval {interval(low, high, signed=True)}, p = {p_value(p)})"
+    why = f" once corrected for {corrected_for} comparisons" if corrected_for else ""
+    evidence = f"(95% interval {interval(low, high, signed=True)}, p = {p_value(p)}{why})"
     if not significant:
         return (
             f"{a} is not distinguishable from {b}: {points(diff, signed=True)} {unit} {evidence}."
@@ -93,17 +108,15 @@ def cost(row: Row, reference: Row) -> str:
     return f"It {', '.join(clauses[:-1])}{' and ' * (len(clauses) > 1)}{clauses[-1]}."
 
 
-def method(reference: str, n_groups: int | None, n_seeds: int) -> str:
+def method(reference: str | None, n_groups: int | None, n_seeds: int) -> str:
     units = f"{n_groups:,} groups of test examples" if n_groups else "the test examples"
     seeds = (
         f" and {n_seeds} seeds."
         if n_seeds > 1
         else ". With one seed they are about these fitted models; more seeds add training's luck."
     )
-    return (
-        f"Differences are from {reference}, and p-values are Holm-corrected. The statistics "
-        f"resample {units}{seeds}"
-    )
+    tests = f"Differences are from {reference}, and p-values are Holm-corrected. "
+    return f"{tests if reference else ''}The statistics resample {units}{seeds}"
 
 
 def leaks(n_exact: int, n_near: int, n_test: int) -> str:

@@ -19,6 +19,11 @@ TASKS = {
 }
 
 __getattr__ = lazy_exports(__name__, {"Answer": "samesplit.tasks.qa:Answer"})[0]
+__all__ = ["TASKS", "Answer", "Task", "evaluate", "get_task", "infer_task"]
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 @functools.cache
@@ -58,8 +63,9 @@ def evaluate(
         Gold and predicted y, in the task's form.
     task : {"classification", "multilabel", "tagging", "segmentation", "qa"}
     **options
-        The task's scoring rules: ``strict`` and ``label_names`` for tagging, and
-        ``count_whitespace`` for segmentation.
+        The task's scoring rules: ``positive`` for classification (the label that ``f1`` is
+        about); ``strict``, ``scheme`` and ``label_names`` for tagging; ``count_whitespace`` and
+        ``known_words`` for segmentation.
 
     Returns
     -------

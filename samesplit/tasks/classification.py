@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samesplit.extras import unknown_name
 from samesplit.tasks.base import LabelNames, Task
 from samesplit.tasks.counts import (
     EXACT,
@@ -30,12 +31,6 @@ def label_name(label: Any, label_names: LabelNames) -> Any:
     return label
 
 
-def _positive_of(labels: Any) -> list[Any]:
-    """Of exactly two labels, the one that sorts last is the positive one, as in scikit-learn."""
-    distinct = sorted(set(labels))
-    return distinct[1:] if len(distinct) == 2 else []
-
-
 class Classification(Task):
     name = "classification"
 
@@ -48,9 +43,14 @@ class Classification(Task):
             if is_missing(label):
                 raise ValueError(f"y has a missing label in row {row}. Label that row or drop it.")
             if not (isinstance(label, str | int) or (type(label) is float and label.is_integer())):
+                advice = (
+                    'For several per example, choose task="tagging" or task="multilabel".'
+                    if np.iterable(label)
+                    else "If these are scores, turn them into classes first."
+                )
                 raise ValueError(
                     f"A label is a string, an integer or a bool, but row {row} of y is "
-                    f"{label!r:.60}."
+                    f"{label!r:.60}. {advice}"
                 )
             if isinstance(label, str) != isinstance(labels[0], str):
                 raise ValueError(
@@ -60,18 +60,20 @@ class Classification(Task):
         return labels
 
     def classes(self, y: Any, **options: Any) -> set[Hashable]:
-        return {*y, *(options.get("positive") or ())}
+        return {*y, *(options.get("known_labels", ()))}
 
     def count(  # type: ignore[override]
         self,
         y_true: Any,
         y_pred: Any,
         classes: Sequence[Hashable] | None = None,
-        positive: Sequence[Any] | None = None,
+        positive: Any = None,
+        known_labels: Sequence[Hashable] = (),
     ) -> Counts:
-        """`positive` holds the label that `f1`, `precision` and `recall` are about, or is empty.
+        """`positive` is the label that `f1`, `precision` and `recall` are about.
 
-        By default it follows the gold and the predictions, as `_positive_of` says.
+        By default, as in scikit-learn, it is the later of exactly two labels: of `known_labels`,
+        which are those of training, or without them of the gold and the predictions.
         """
         check_same_length(y_true, y_pred, "The gold and the predictions")
         if len(y_true) and isinstance(y_true[0], str) != isinstance(y_pred[0], str):
@@ -79,7 +81,7 @@ class Classification(Task):
                 f"The gold has labels like {y_true[0]!r}, but the predictions have labels like "
                 f"{y_pred[0]!r}, so none could match. Convert them to one type."
             )
-        classes = sorted({*y_true, *y_pred, *(positive or ())}) if classes is None else classes
+        classes = sorted({*y_true, *y_pred, *known_labels}) if classes is None else classes
         index = {label: i for i, label in enumerate(classes)}
         gold = np.fromiter(map(index.__getitem__, y_true), np.intp, len(y_true))
         predicted = np.fromiter(map(index.__getitem__, y_pred), np.intp, len(y_pred))
@@ -91,14 +93,18 @@ class Classification(Task):
             "gold": tally(rows, gold, shape),
         }
         metrics = {"accuracy": EXACT, **MACRO_METRICS}
-        for label in _positive_of(classes) if positive is None else positive:
-            metrics |= one_class_metrics(index[label])
+        if positive is None and len(labels := known_labels or classes) == 2:
+            positive = labels[1]
+        if positive is not None:
+            if positive not in index:
+                raise ValueError(unknown_name("positive label", positive, map(repr, classes)))
+            metrics |= one_class_metrics(index[positive])
         return Counts(blocks, metrics, classes)
 
     def scoring_options(
         self, X_train: list[Any], y_train: Any, X: list[Any], label_names: LabelNames
     ) -> dict[str, Any]:
-        return {"positive": _positive_of(y_train)} if len(y_train) else {}
+        return {"known_labels": sorted(set(y_train))}
 
     def default_metric(self, y: Any, label_names: LabelNames = None) -> str:
         sizes = np.sort(list(Counter(y).values()))

@@ -59,10 +59,12 @@ class Counts:
         return np.asarray(self.blocks[block].sum(axis=0), dtype=np.float64)
 
     def score(self, name: str) -> float:
+        """One metric, over all the examples."""
         metric = self.metric(name)
         return float(metric.formula(*map(self.total, metric.needs)))
 
     def scores(self) -> dict[str, float]:
+        """Every metric, by name."""
         return {name: self.score(name) for name in self.metrics}
 
     def take(self, rows: NDArray[np.intp]) -> "Counts":

@@ -10,6 +10,7 @@ from scipy import sparse
 from samesplit.tasks.base import LabelNames, Task
 from samesplit.tasks.classification import label_name
 from samesplit.tasks.counts import EXACT, MACRO_METRICS, MICRO_METRICS, Counts, exact_blocks
+from samesplit.tasks.inputs import is_missing
 
 
 class Multilabel(Task):
@@ -30,6 +31,8 @@ class Multilabel(Task):
             raise ValueError(f"The rows of y differ in length. {advice}") from None
         if matrix.ndim != 2 or matrix.shape[1] < 2 or matrix.dtype.kind not in "biufO":
             raise ValueError(f"y has shape {matrix.shape} and type {matrix.dtype}. {advice}")
+        if matrix.dtype == object:  # pandas' NA cannot be compared
+            matrix = np.where(np.vectorize(is_missing, [bool])(matrix), np.nan, matrix)
         bad_rows = np.flatnonzero(((matrix != 0) & (matrix != 1)).any(axis=1))
         if len(bad_rows):
             raise ValueError(f"y has a value other than 0 and 1 in row {bad_rows[0]}. {advice}")
@@ -67,7 +70,8 @@ class Multilabel(Task):
 
     def statistics(self, X: list[Any], y: Any, label_names: LabelNames = None) -> dict[str, Any]:
         sizes = y.sum(axis=0)
-        counts = {str(label_name(i, label_names)): int(sizes[i]) for i in np.argsort(-sizes)}
+        order = np.argsort(-sizes, kind="stable")
+        counts = {str(label_name(i, label_names)): int(sizes[i]) for i in order}
         return {
             **super().statistics(X, y),
             "classes": y.shape[1],

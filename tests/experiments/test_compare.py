@@ -1,9 +1,12 @@
 import json
 import pickle
+import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -11,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import samesplit as ss
 from samesplit.datasets.corpus import Split, concatenate
+from samesplit.experiments import jobs
 from samesplit.tasks import TASKS
 from tests.stubs import Broken, Learner, Reader, numbered_corpus
 
@@ -159,6 +163,7 @@ def test_the_fingerprint_follows_the_split():
         ({"models": [Reader(), Reader()]}, "same name"),
         ({"reference": "crf"}, "Unknown reference"),
         ({"strict": True}, "strict"),
+        ({"positive": "Yes"}, "Unknown positive label"),
         ({"seeds": 0}, "at least 1"),
         ({"random_state": None}, "random_state"),
     ],
@@ -215,3 +220,76 @@ def test_numpy_seeds_count_and_a_validation_split_that_is_the_test_split_is_repo
     printed = compare(replace(corpus, val=corpus.test), [model], random_state=seed).to_dict()
     assert printed["models"][0]["params"]["random_state"] == 5
     assert "are test texts too" in printed["notes"][0]
+
+
+def test_a_label_that_only_the_test_split_has_changes_no_model():
+    corpus = ss.datasets.load("sample-multilabel")
+
+    def widened(split, value):
+        return replace(split, y=np.insert(split.y, 2, value, axis=1))
+
+    names = [*corpus.label_names[:2], "new", *corpus.label_names[2:]]
+    train, test = widened(corpus.train, 0), widened(corpus.test, 1)
+    plain = compare(corpus)
+    wider = compare(replace(corpus, train=train, test=test, label_names=names))
+    assert wider.to_frame()["val_score"].equals(plain.to_frame()["val_score"])
+    assert wider.predictions().drop(columns="gold").equals(plain.predictions().drop(columns="gold"))
+
+
+def test_a_model_keeps_no_name_of_a_class_that_it_never_saw(tmp_path):
+    corpus = ss.datasets.from_arrays(list("abcdef"), list("xyxyxy"), ["g"], ["zq81"])
+    ss.save(compare(corpus, ["majority"]).models["majority"], tmp_path / "model")
+    assert b"zq81" not in (tmp_path / "model").read_bytes()
+
+
+def test_a_model_that_edits_feature_dicts_harms_no_other():
+    class Vandal(BaseEstimator):
+        def fit(self, X, y):
+            X[0][0].clear()
+            return self
+
+        def predict(self, X):
+            return [["N"] * len(sentence) for sentence in X]
+
+    X = [[{"w": str(i)}] for i in range(20)]
+    result = compare(ss.datasets.from_arrays(X, [["N"], ["V"]] * 10), [Vandal()])
+    assert all(sentence[0] for sentence in result.corpus.train.X)
+
+
+def test_copying_the_data_is_no_part_of_a_fits_time(monkeypatch):
+    clock, copy = [0.0], jobs._own_copy
+
+    def slow_copy(values):
+        clock[0] += 1
+        return copy(values)
+
+    monkeypatch.setattr(jobs, "_own_copy", slow_copy)
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    outcome = jobs.run_job(jobs.Job("a", Reader(), predict_on=("test",)), numbered_corpus())
+    assert (clock[0] > 0, outcome.fit_seconds, outcome.predict_seconds) == (True, 0, 0)
+
+
+def test_under_cross_validation_every_metric_is_a_mean_over_folds():
+    result = compare(numbered_corpus(90, labels="abc"), [Reader(0.4)], cv=4, metric="macro_f1")
+    assert result.scores()["macro_f1"].item() == result.to_frame()["score"].item()
+
+
+def test_the_positive_class_can_be_named():
+    result = compare(numbered_corpus(), [Reader(0.3)], metric="recall", positive="no")
+    assert result.to_frame()["score"].item() == result.per_class().loc["no", "recall"]
+
+
+def test_the_verdict_says_when_the_correction_decided_it():
+    class SevenWrong(Reader):
+        def predict(self, X):
+            right = super().predict(X)
+            return [{"no": "yes", "yes": "no"}[label] for label in right[:7]] + right[7:]
+
+    models = {"a": Reader(), "b": SevenWrong()} | {f"c{i}": Reader(0, i) for i in range(8)}
+    gap = compare(numbered_corpus(), models, reference="a").difference("b")
+    assert gap.uncorrected_p_value < 0.05 < gap.p_value
+    assert gap.verdict.endswith("once corrected for 9 comparisons).")
+
+
+def test_a_single_model_is_not_said_to_be_best():
+    assert not re.search("best|Holm", repr(compare(numbered_corpus(), [Reader(0.1)])))

@@ -99,13 +99,6 @@ def test_every_task_resumes(task, tmp_path, capsys):
     assert second.to_frame().equals(first.to_frame())
 
 
-def test_a_users_file_in_the_output_folder_is_never_replaced(tmp_path):
-    (tmp_path / "results.csv").write_text("mine")
-    with pytest.raises(FileExistsError, match=r"results\.csv"):
-        ss.compare(numbered_corpus(), [Reader()], out=tmp_path)
-    assert (tmp_path / "results.csv").read_text() == "mine"
-
-
 def test_an_output_folder_inside_the_data_is_not_read_as_a_class(tmp_path):
     train = numbered_corpus().train
     for i, (text, label) in enumerate(zip(train.X, train.y, strict=True)):

@@ -22,6 +22,11 @@ def test_tuning_improves_prunes_and_repeats():
     assert set(tune(Learner(), n_trials=6, prune=False).trials["state"]) == {"complete"}
 
 
+def test_epochs_stop_a_trial_only_if_they_are_scored_by_the_searchs_metric():
+    assert set(tune(Learner(), n_trials=8, metric="macro_f1").trials["state"]) == {"complete"}
+    assert "pruned" in set(tune(Learner(), n_trials=8, metric="accuracy").trials["state"])
+
+
 def test_a_larger_size_penalty_gives_a_smaller_model():
     results = [tune(Learner(), n_trials=12, size_penalty=penalty) for penalty in (0, 0.3, 30)]
     widths = [result.best.width for result in results]
@@ -51,6 +56,8 @@ def test_a_pipeline_takes_its_last_steps_space_and_bad_spaces_are_refused():
         tune(Learner(), space={"widht": [1]})
     with pytest.raises(ValueError, match="list of choices"):
         tune(Learner(), space={"width": ("a", "b")})
+    with pytest.raises(ValueError, match="space for width"):
+        tune(Learner(), space={"width": (5, 1)})
     with pytest.raises(ValueError, match="nothing to tune"):
         tune(Reader())
 

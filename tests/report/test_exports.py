@@ -1,5 +1,7 @@
 import csv
+import html
 import io
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import samesplit as ss
 from samesplit.report import to_csv
 from samesplit.report.front import on_front
+from samesplit.report.predictions import PredictionWriter
 from tests.stubs import Reader, numbered_corpus
 
 
@@ -44,3 +47,21 @@ def test_each_plot_is_a_figure(result):
 
 def test_the_front_holds_what_nothing_beats_in_both():
     assert on_front([1, 2, 3, 2], [0.5, 0.9, 0.8, 0.7]) == [True, True, False, False]
+
+
+def test_a_question_and_its_context_get_a_column_each():
+    stream = io.StringIO()
+    writer = PredictionWriter(stream, "csv", ss.tasks.get_task("qa"), None)
+    writer.write([("Who?", "=Ida bakes")], [[]])
+    assert stream.getvalue().splitlines() == ["question,context,prediction", "Who?,'=Ida bakes,[]"]
+
+
+@pytest.mark.parametrize("text", ["<script>x</script>", "=1+1", "[bold]x"])
+def test_texts_and_labels_stay_text_in_the_page_the_sheet_and_the_terminal(text):
+    corpus = numbered_corpus(labels=(text, "plain"))
+    test = replace(corpus.test, X=[f"{text} 1 plain", "b 2 plain"], y=[text, "plain"], sources=None)
+    result = ss.compare(replace(corpus, test=test), {text: Reader()}, progress=False)
+    assert f'dir="auto">{html.escape(text)} 1 plain</p>' in result.to_html()
+    _, row = csv.reader(io.StringIO(to_csv(result.errors())))
+    assert row[2:4] == ["'" * text.startswith("=") + cell for cell in (f"{text} 1 plain", text)]
+    assert f"{text}'s accuracy" in repr(result)

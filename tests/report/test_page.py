@@ -41,4 +41,4 @@ def test_in_a_notebook_the_report_leaves_the_page_alone(page, tmp_path):
     result = ss.compare(numbered_corpus(), [Reader(0.1)], progress=False)
     show(page, f"<h1>Notebook</h1>{result._repr_html_()}", tmp_path)
     assert page.evaluate("getComputedStyle(document.querySelector('h1')).fontSize") == "32px"
-    assert "Reader is best" in page.frame_locator("iframe").locator("h1").inner_text()
+    assert "Reader's accuracy" in page.frame_locator("iframe").locator("h1").inner_text()

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from sklearn import metrics
 
 import samesplit as ss
@@ -13,28 +14,72 @@ from samesplit.tasks.inputs import as_texts
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=30))
+label_pairs = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=30)
+
+
+def assert_equal_to_scikit_learns(scores, gold, predicted, averages, labels=None):
+    assert scores["accuracy"] == pytest.approx(metrics.accuracy_score(gold, predicted))
+    for average, names in averages.items():
+        *expected, _ = metrics.precision_recall_fscore_support(
+            gold, predicted, average=average, labels=labels, zero_division=0
+        )
+        for name, value in zip(names, expected, strict=True):
+            assert name is None or scores[name] == pytest.approx(value)
+
+
+AVERAGES = {
+    "macro": ("macro_precision", "macro_recall", "macro_f1"),
+    "weighted": (None, None, "weighted_f1"),
+}
+
+
+@settings(max_examples=50)
+@given(label_pairs)
 def test_scores_equal_scikit_learns(pairs):
     gold, predicted = map(list, zip(*pairs, strict=True))
-    scores = ss.evaluate(gold, predicted)
-    assert scores["accuracy"] == pytest.approx(metrics.accuracy_score(gold, predicted))
-    for average in ("macro", "weighted"):
-        expected = metrics.f1_score(gold, predicted, average=average)
-        assert scores[f"{average}_f1"] == pytest.approx(expected)
+    assert_equal_to_scikit_learns(ss.evaluate(gold, predicted), gold, predicted, AVERAGES)
 
 
-def test_multilabel_scores_equal_scikit_learns():
-    gold, predicted = np.random.default_rng(0).integers(2, size=(2, 50, 4))
+@settings(max_examples=50)
+@given(
+    arrays(np.int8, array_shapes(min_dims=2, max_dims=2, min_side=2), elements=st.integers(0, 3))
+)
+def test_multilabel_scores_equal_scikit_learns_over_the_labels_in_use(both):
+    gold, predicted = both // 2, both % 2
+    assume(gold.any())
     scores = ss.evaluate(gold, predicted, task="multilabel")
-    for average in ("micro", "macro"):
-        expected = metrics.f1_score(gold, predicted, average=average)
-        assert scores[f"{average}_f1"] == pytest.approx(expected)
-    assert scores["accuracy"] == pytest.approx(metrics.accuracy_score(gold, predicted))
+    averages = {**AVERAGES, "micro": ("precision", "recall", "micro_f1")}
+    in_use = np.flatnonzero(both.any(axis=0))
+    assert_equal_to_scikit_learns(scores, gold, predicted, averages, in_use)
+
+
+@settings(max_examples=50)
+@given(label_pairs, st.randoms(use_true_random=False))
+def test_resampling_counts_is_the_same_as_scoring_the_resample(pairs, random):
+    rows = np.array(random.choices(range(len(pairs)), k=len(pairs)))
+    gold, predicted = np.array(pairs).T
+    resampled = get_task("classification").count(gold, predicted).take(rows).scores()
+    direct = ss.evaluate(gold[rows], predicted[rows])
+    for name in ("accuracy", "macro_f1", "macro_precision", "macro_recall", "weighted_f1"):
+        assert resampled[name] == pytest.approx(direct[name])
 
 
 def test_binary_f1_is_of_the_label_that_sorts_last():
     scores = ss.evaluate(["ham", "ham", "spam", "spam"], ["ham", "ham", "ham", "spam"])
     assert (scores["precision"], scores["recall"]) == (1, 0.5)
+
+
+def test_any_label_can_be_the_positive_one():
+    gold, predicted = ["spam", "spam", "valid", "other"], ["spam", "valid", "valid", "other"]
+    assert ss.evaluate(gold, predicted, positive="spam")["recall"] == 0.5
+    with pytest.raises(ValueError, match="Unknown positive label 'Spam'"):
+        ss.evaluate(gold, predicted, positive="Spam")
+
+
+def test_a_missing_indicator_names_its_row():
+    y = pd.DataFrame({"a": [1, 0, None], "b": [0, 1, 1]}, dtype="Int64")
+    with pytest.raises(ValueError, match="row 2"):
+        get_task("multilabel").check_y(y.astype(object))
 
 
 @pytest.mark.parametrize(
@@ -53,6 +98,7 @@ def test_skewed_classes_are_scored_by_macro_f1(sizes, metric):
         (["a", None], ["a", "a"], "row 1"),
         ([1, 2], [1], "differ in length"),
         ([0.5], [0.5], "row 0"),
+        ([["O", "B-X"]], [["O", "O"]], 'task="tagging"'),
         ([], [], "no examples"),
     ],
 )
