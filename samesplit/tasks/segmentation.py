@@ -17,7 +17,7 @@ from samesplit.tasks.counts import (
     micro_f1,
     ratio,
 )
-from samesplit.tasks.inputs import as_rows, check_same_length
+from samesplit.tasks.inputs import as_rows, check_same_length, offsets_of
 
 Pieces = list[list[str]]
 
@@ -29,14 +29,9 @@ _METRICS = {
 }
 
 
-def piece_edges(y: Pieces) -> NDArray[np.intp]:
-    """With all texts laid end to end: where each piece starts, and then where the last ends."""
-    return np.cumsum(np.fromiter(chain([0], map(len, chain.from_iterable(y))), np.intp))
-
-
 def boundary_mask(y: Pieces) -> NDArray[np.bool_]:
-    """`piece_edges` as one flag before each character, and one after the last."""
-    edges = piece_edges(y)
+    """With all texts laid end to end: for each gap, whether a piece starts or ends there."""
+    edges = offsets_of(list(chain.from_iterable(y)))
     mask = np.zeros(edges[-1] + 1, dtype=bool)
     mask[edges] = True
     return mask
@@ -89,14 +84,14 @@ class Segmentation(Task):
         """A word is right if it starts and ends where a gold word does.
 
         Unless `count_whitespace`, both sides lose their whitespace first. `known_words`, the
-        training vocabulary, adds the metric ``unseen_recall``.
+        training vocabulary, adds the metric ``unseen_recall`` if the gold has other words.
         """
         check_same_length(y_true, y_pred, "The gold and the predictions")
         if not count_whitespace:
             y_true, y_pred = _without_whitespace(y_true), _without_whitespace(y_pred)
         texts = list(map("".join, y_true))
         _check_joins(texts, y_pred, "the gold's text")
-        text_edges = piece_edges([texts])
+        text_edges = offsets_of(texts)
 
         def per_text(positions: NDArray[np.intp]) -> NDArray[np.intp]:
             return np.diff(np.searchsorted(positions, text_edges))
@@ -124,9 +119,10 @@ class Segmentation(Task):
         if known_words is not None:
             words = chain.from_iterable(y_true)
             unseen = np.fromiter((word not in known_words for word in words), bool, len(starts))
-            totals["correct_unseen"] = per_text(starts[found & unseen])
-            totals["unseen"] = per_text(starts[unseen])
-            metrics["unseen_recall"] = ratio("correct_unseen", "unseen")
+            if unseen.any():
+                totals["correct_unseen"] = per_text(starts[found & unseen])
+                totals["unseen"] = per_text(starts[unseen])
+                metrics["unseen_recall"] = ratio("correct_unseen", "unseen")
         blocks = {name: column(values) for name, values in totals.items()}
         blocks |= exact_blocks(totals["correct_characters"] == lengths)
         rule = "whitespace counts as words" if count_whitespace else "whitespace is not scored"

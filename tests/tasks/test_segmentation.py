@@ -74,6 +74,10 @@ def test_the_task_is_inferred():
     assert infer_task(["ab", "c"], [["a", "b"], ["c"]]) is task
 
 
+def test_there_is_no_recall_of_unseen_words_where_there_are_none():
+    assert "unseen_recall" not in scores([["ab", "c"]], [["ab", "c"]], known_words={"ab", "c"})
+
+
 def test_unseen_words_need_the_training_gold():
     assert task.scoring_options([], [], ["ab"], None) == {}
     options = task.scoring_options(["a b"], [["a b"]], ["a bc"], None)

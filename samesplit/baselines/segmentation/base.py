@@ -1,22 +1,23 @@
 """What all segmenters share: rules, words to keep whole, offsets, and pieces that join back."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from samesplit.baselines.batches import batches_of
 from samesplit.baselines.segmentation.characters import Classes, Codes
 from samesplit.baselines.segmentation.rules import (
     CUT,
     JOIN,
+    NO_RULES,
     OPEN,
     apply_rules,
     check_rules,
-    no_rules,
     rules_that_hold,
 )
 from samesplit.baselines.segmentation.stream import Flags, Stream
@@ -24,8 +25,8 @@ from samesplit.baselines.segmentation.trie import ROOT, Trie, child, letter_of, 
 from samesplit.jit import kernel
 from samesplit.tasks import get_task
 from samesplit.tasks.estimator import TaskEstimator
-from samesplit.tasks.inputs import as_texts, ragged
-from samesplit.tasks.segmentation import Pieces, piece_edges
+from samesplit.tasks.inputs import as_texts, offsets_of, ragged
+from samesplit.tasks.segmentation import Pieces
 
 
 def as_words(words: Any, name: str) -> tuple[str, ...]:
@@ -69,8 +70,6 @@ class Segmenter(TaskEstimator):
     task = "segmentation"
     # Short enough that a batch's arrays stay in the processor's cache.
     _batch_characters: ClassVar[int] = 1 << 16
-    # The attributes that `restore_state` builds again from what was learned.
-    _lookups: ClassVar[tuple[str, ...]] = ()
 
     keep_whole: Sequence[str] | None
     keep_clusters: bool
@@ -88,19 +87,9 @@ class Segmenter(TaskEstimator):
         super().restore_state(state)
         self.rules_ = check_rules(state.get("rules_"))
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Without the lookup tables, which are several times the size of what they come from."""
-        state = super().__getstate__()
-        return {name: value for name, value in state.items() if name not in self._lookups}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "rules_" in state:
-            self.restore_state(self.export_state())
-
+    @abstractmethod
     def _cuts(self, stream: Stream, gaps: Classes) -> Flags:
         """Whether to cut at each gap, in keeping with those that are not OPEN."""
-        raise NotImplementedError
 
     def _check_gold(self, X: Any, y: Any) -> tuple[list[str], Pieces]:
         X, y = get_task(self.task).check(X, y)
@@ -119,21 +108,20 @@ class Segmenter(TaskEstimator):
     def _words_to_keep(self) -> tuple[str, ...]:
         return () if self.keep_whole is None else as_words(self.keep_whole, "keep_whole")
 
-    def _ruled_gaps(self, stream: Stream, rules: Classes | None = None) -> Classes:
+    def _ruled_gaps(self, stream: Stream) -> Classes:
         """JOIN, CUT or OPEN for each gap, by the clusters and the rules."""
-        if rules is None:
-            rules = self.rules_ if self.use_rules else no_rules()
-        gaps = apply_rules(rules, stream.kinds, stream.starts, JOIN if self.keep_clusters else OPEN)
-        gaps[stream.edges] = CUT
-        return gaps
+        rules = self.rules_ if self.use_rules else NO_RULES
+        inside = JOIN if self.keep_clusters else OPEN
+        return apply_rules(rules, stream.kinds, stream.starts, stream.edges, inside)
 
-    def _batches(self, texts: list[str]) -> Iterator[list[str]]:
-        batch_of_text = piece_edges([texts])[:-1] // self._batch_characters
-        firsts = np.flatnonzero(np.diff(batch_of_text, prepend=-1)).tolist()
-        return (texts[first:stop] for first, stop in pairwise([*firsts, len(texts)]))
+    def _batches(self, texts: list[str]) -> list[list[str]]:
+        if len(texts) < 2:
+            return [texts] if texts else []
+        return [texts[a:b] for a, b in batches_of(offsets_of(texts), self._batch_characters)]
 
     def _segment(self, X: Any, read: Callable[[Stream, Flags], list[Any]]) -> NDArray[np.object_]:
-        check_is_fitted(self, "rules_")
+        if not hasattr(self, "rules_"):  # scikit-learn's check takes as long as a line of text
+            check_is_fitted(self, "rules_")
         words = self._words_to_keep()
         rows = []
         for texts in self._batches(as_texts(X)):

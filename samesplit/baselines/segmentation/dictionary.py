@@ -8,11 +8,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from samesplit.baselines.compact import CompactModel, check_array
 from samesplit.baselines.segmentation.base import Segmenter, as_words
 from samesplit.baselines.segmentation.characters import Classes, Codes
-from samesplit.baselines.segmentation.rules import CUT, JOIN, customary_rules
+from samesplit.baselines.segmentation.rules import (
+    CUT,
+    JOIN,
+    NO_RULES,
+    OPEN,
+    apply_rules,
+    check_rules,
+    customary_rules,
+)
 from samesplit.baselines.segmentation.stream import Flags, Stream
-from samesplit.baselines.segmentation.trie import ROOT, Trie, child, letter_of, word_trie
+from samesplit.baselines.segmentation.trie import ROOT, Indices, child, letter_of, word_trie
 from samesplit.jit import kernel
 from samesplit.storable import check_state
 from samesplit.tasks.segmentation import boundary_mask
@@ -21,10 +30,12 @@ from samesplit.tasks.segmentation import boundary_mask
 UNKNOWN_COST = 100.0
 RARITY_COST = 0.001
 
+Costs = NDArray[np.float64]
+
 
 @kernel
 def _cheapest_paths(
-    trie: Trie, word_costs: NDArray[np.float64], codes: Codes, gaps: Classes
+    letters: Indices, cells: Indices, word_costs: Costs, codes: Codes, gaps: Classes
 ) -> tuple[NDArray[np.intp], Flags]:
     """For each gap, where the last piece of the cheapest path to it starts, and if it is a word.
 
@@ -39,7 +50,7 @@ def _cheapest_paths(
             cost[start] = 0
         cell, end = np.uint32(ROOT), start
         while end == start or gaps[end] != CUT:
-            cell = child(trie.cells, cell, letter_of(trie.letters, codes[end]))
+            cell = child(cells, cell, letter_of(letters, codes[end]))
             if cell == ROOT:
                 break
             end += 1
@@ -54,17 +65,24 @@ def _cheapest_paths(
 
 
 @kernel
-def _trace_back(previous: NDArray[np.intp], is_word: Flags, cuts: Flags) -> None:
-    """Make a piece of each word on the path, and leave `cuts` as it is between the words."""
-    end = len(cuts) - 1
+def _match(
+    letters: Indices, cells: Indices, word_costs: Costs, codes: Codes, gaps: Classes, usual: Classes
+) -> Flags:
+    """A piece for each word on the cheapest path. Between words, cut where `usual` has CUT."""
+    previous, is_word = _cheapest_paths(letters, cells, word_costs, codes, gaps)
+    cuts = np.empty(len(gaps), np.bool_)
+    for gap in range(len(gaps)):
+        cuts[gap] = (gaps[gap] == CUT) | (gaps[gap] == OPEN) & (usual[gap] == CUT)
+    end = len(codes)
     while end > 0:
         if is_word[end]:
             cuts[previous[end] : end] = False
             cuts[previous[end]] = cuts[end] = True
         end = previous[end]
+    return cuts
 
 
-class DictionarySegmenter(Segmenter):
+class DictionarySegmenter(CompactModel, Segmenter):
     """Cuts a text into the fewest known words that cover as much of it as can be covered.
 
     Ties go to the more frequent words. A run of characters that no word covers is one piece.
@@ -91,7 +109,7 @@ class DictionarySegmenter(Segmenter):
     ['ไป', 'หา', 'มเหสี']
     """
 
-    _lookups = ("_trie", "_word_costs")
+    _derived = ("_trie", "_word_costs")
 
     def __init__(
         self,
@@ -106,6 +124,10 @@ class DictionarySegmenter(Segmenter):
         self.keep_clusters = keep_clusters
         self.use_rules = use_rules
 
+    @property
+    def n_parameters_(self) -> int:
+        return len(self.words_)
+
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Count the words of the gold `y`. With a list of `words`, no gold is needed."""
         if y is None and self.words is None:
@@ -117,27 +139,32 @@ class DictionarySegmenter(Segmenter):
         y = [*y, *([word] for word in listed)]
         self._learn_rules(Stream(list(map("".join, y))), boundary_mask(y))
         self.words_ = sorted(counts) if self.words is None else listed
-        self.counts_ = np.array([counts[word] for word in self.words_], dtype=np.int64)
-        self.n_parameters_ = len(self.words_)
+        self.counts_ = np.array([counts[word] for word in self.words_], dtype=np.uint32)
         self._prepare_lookups()
         return self
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_word_costs")
+
+    def _pack(self) -> dict[str, Any]:
+        return {"rules_": self.rules_, "words_": self.words_, "counts_": self.counts_}
+
     def restore_state(self, state: dict[str, Any]) -> None:
-        super().restore_state(state)
+        self.rules_, self.words_ = check_rules(state["rules_"]), state["words_"]
+        check_state(isinstance(self.words_, list), "words")
         check_state(all(isinstance(word, str) and word for word in self.words_), "words")
-        check_state(self.counts_.shape == (len(self.words_),), "word counts")
-        check_state(np.all(self.counts_ >= 0), "word counts")
+        self.counts_ = check_array(state["counts_"], np.uint32, (len(self.words_),), "word counts")
         self._prepare_lookups()
 
     def _prepare_lookups(self) -> None:
         self._trie, word_at = word_trie(self.words_)
-        shares = (self.counts_ + 1) / (self.counts_ + 1).sum()
+        shares = (self.counts_ + 1.0) / (self.counts_ + 1.0).sum()
         # The last cost is for the cells at which no word ends.
         self._word_costs = np.append(1 - RARITY_COST * np.log(shares), np.inf)[word_at]
 
     def _cuts(self, stream: Stream, gaps: Classes) -> Flags:
-        cuts = gaps == CUT
-        if self.use_rules:  # where the gold set a rule aside, it still serves for unknown pieces
-            cuts |= (self._ruled_gaps(stream, customary_rules()) == CUT) & (gaps != JOIN)
-        _trace_back(*_cheapest_paths(self._trie, self._word_costs, stream.codes, gaps), cuts)
-        return cuts
+        # Where the gold set a rule aside, it still serves for pieces that are no known word.
+        rules = customary_rules() if self.use_rules else NO_RULES
+        usual = apply_rules(rules, stream.kinds, stream.starts, stream.edges, OPEN)
+        letters, cells, _ = self._trie
+        return _match(letters, cells, self._word_costs, stream.codes, gaps, usual)

@@ -17,7 +17,7 @@ PREPEND, FLAG_HALF, PICTURE, CONSONANT, L, V, T, LV, LVT, OTHER = range(10, 20)
 PICTURE_AND_ZWJ = 20  # a state only
 N_STATES = 21
 
-_classes_of = CharacterClasses(
+CLUSTER_CLASSES = CharacterClasses(
     {
         CR: r"\r",
         LF: r"\n",
@@ -76,23 +76,20 @@ def _next_state(state: int, following: int) -> int:
 
 
 @functools.cache
-def _machine(conjuncts: bool) -> tuple[NDArray[np.bool_], Classes]:
+def machine(conjuncts: bool) -> Classes:
+    """By state and following class: the next state, and whether a cluster starts there."""
     states = range(N_STATES)
-    breaks = [[not _joins(state, c, conjuncts) for c in states] for state in states]
-    next_states = [[_next_state(state, c) for c in states] for state in states]
-    return np.array(breaks), np.array(next_states, dtype=np.uint8)
+    steps = [[(_next_state(s, c), not _joins(s, c, conjuncts)) for c in states] for s in states]
+    return np.array(steps, dtype=np.uint8)
 
 
 @kernel
-def _run(
-    classes: Classes, edges: NDArray[np.intp], breaks: NDArray[np.bool_], next_states: Classes
-) -> NDArray[np.bool_]:
+def run_machine(steps: Classes, classes: Classes, edges: NDArray[np.intp]) -> NDArray[np.bool_]:
     starts = np.empty(len(classes), np.bool_)
     for text in range(len(edges) - 1):
-        state = CONTROL  # nothing joins a control character, and nothing joins the text before
-        for i in range(edges[text], edges[text + 1]):
-            starts[i] = breaks[state, classes[i]]
-            state = next_states[state, classes[i]]
+        state = np.uint8(CONTROL)  # nothing joins a control character, nor the text before
+        for i in range(np.uint64(edges[text]), np.uint64(edges[text + 1])):
+            state, starts[i] = steps[state, classes[i], 0], steps[state, classes[i], 1]
     return starts
 
 
@@ -104,4 +101,5 @@ def cluster_starts(
     `conjuncts=False` leaves out the rule that joins stacked consonants, whose reach changes from
     one Unicode version to the next.
     """
-    return _run(_classes_of(codes), edges, *_machine(conjuncts))
+    CLUSTER_CLASSES.meet(codes)
+    return run_machine(machine(conjuncts), CLUSTER_CLASSES.table[codes], edges)

@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from samesplit.baselines.compact import CompactModel, check_array, pack_table, unpack_table
 from samesplit.baselines.segmentation import ngrams
 from samesplit.baselines.segmentation.base import Segmenter
-from samesplit.baselines.segmentation.characters import N_CODES, Classes
+from samesplit.baselines.segmentation.characters import N_CODES, Classes, Codes
 from samesplit.baselines.segmentation.ngrams import Positions
-from samesplit.baselines.segmentation.rules import CUT, N_KINDS, OPEN
+from samesplit.baselines.segmentation.rules import CUT, N_KINDS, OPEN, check_rules
 from samesplit.baselines.segmentation.stream import Flags, Stream
 from samesplit.baselines.segmentation.training import Examples, Weights, train
 from samesplit.baselines.segmentation.trie import ROOT, Indices, build_trie, check_keys, spell
+from samesplit.baselines.text.prefetch import prefetch
 from samesplit.jit import kernel
 from samesplit.parameters import check_count, check_rate
 from samesplit.storable import check_state
@@ -28,27 +30,38 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_NGRAM = 16
+_AHEAD = 24  # rows that are on their way from memory while one is added
 
 
 @kernel
 def _decide(
-    gaps: Classes, kinds: Classes, edges: Positions, cells: Indices, sums: Weights, biases: Weights
+    codes: Codes,
+    kinds: Classes,
+    edges: Positions,
+    gaps: Classes,
+    known: Indices,
+    letters: Indices,
+    cells: Indices,
+    sums: Weights,
+    biases: Weights,
 ) -> Flags:
-    """score(gap) = bias + sum over the reaches r of sums[cell r places before the gap, r]"""
-    scores = np.zeros(len(cells) + sums.shape[1], np.float32)
-    for reach in range(sums.shape[1]):
-        ahead = scores[reach:]
-        for i in range(len(cells)):
-            ahead[i] += sums[cells[i], reach]
+    """score(gap) = bias + sum over the reaches r of sums[n-gram r places before the gap, r]"""
+    width = sums.shape[1]
+    symbols = ngrams.symbols_of(codes, kinds, edges, known)
+    longest = ngrams.longest_ngrams(letters, cells, symbols, width - 1)
     cuts = np.ones(len(gaps), np.bool_)
     for text in range(len(edges) - 1):
         for gap in range(edges[text] + 1, edges[text + 1]):
-            score = biases[kinds[gap - 1], kinds[gap]] + scores[gap + text + 1]
+            at, score = gap + text + 1, np.float32(0)
+            prefetch(sums, np.uint64(longest[min(at + _AHEAD, len(longest) - 1)] * width))
+            for reach in range(min(width, at + 1)):
+                score += sums[longest[np.uint64(at - reach)], reach]
+            score += biases[kinds[gap - 1], kinds[gap]]
             cuts[gap] = (gaps[gap] == CUT) | (gaps[gap] == OPEN) & (score > 0)
     return cuts
 
 
-class LinearSegmenter(Segmenter):
+class LinearSegmenter(CompactModel, Segmenter):
     """Logistic regression on the character n-grams that touch each gap.
 
     Parameters
@@ -73,7 +86,7 @@ class LinearSegmenter(Segmenter):
 
     Attributes
     ----------
-    weights_ : sparse array
+    weights_ : array
         A row per n-gram, and a column for each place that the gap can have in it.
     biases_ : array
         By the kinds of character on the left and right of the gap.
@@ -96,7 +109,7 @@ class LinearSegmenter(Segmenter):
         "max_ngram": (3, 9),
         "learning_rate": (0.05, 1.0, "log"),
     }
-    _lookups = ("_known", "_trie", "_sums")
+    _derived = ("_known", "_trie", "_sums")
 
     def __init__(
         self,
@@ -121,6 +134,10 @@ class LinearSegmenter(Segmenter):
         self.use_rules = use_rules
         self.random_state = random_state
 
+    @property
+    def n_parameters_(self) -> int:
+        return int(np.count_nonzero(self.weights_) + np.count_nonzero(self.biases_))
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from texts, and for each the list of pieces that join back to it."""
         self._check_parameters()
@@ -129,8 +146,8 @@ class LinearSegmenter(Segmenter):
         self._learn_rules(stream, gold)
         min_count = self.min_count or 1 + math.isqrt(len(stream.codes) // 1_000_000)
         # Characters that occur once teach the model what to do with those that never did.
-        self.characters_ = ngrams.frequent_characters(stream, max(2, min_count))
-        known = ngrams.known_table(self.characters_)
+        characters = ngrams.frequent_characters(stream, max(2, min_count))
+        known = ngrams.known_table(characters)
         symbols = ngrams.symbols_of(stream.codes, stream.kinds, stream.edges, known)
         keys, nodes, shortest = ngrams.frequent_ngrams(symbols, self.max_ngram, min_count)
 
@@ -149,9 +166,8 @@ class LinearSegmenter(Segmenter):
 
         rows = weights[:n_cells].reshape(-1, len(shortest))
         self.ngrams_, kept = ngrams.prune(keys, needed=np.count_nonzero(rows, axis=1) > 0)
-        self.weights_ = sparse.csr_array(rows[kept])
+        self.characters_, self.weights_ = characters, rows[kept]
         self.biases_ = weights[n_cells:].reshape(N_KINDS, N_KINDS).copy()
-        self.n_parameters_ = int(np.count_nonzero(weights))
         self._prepare_lookups()
         return self
 
@@ -160,12 +176,14 @@ class LinearSegmenter(Segmenter):
         import pandas as pd
 
         check_is_fitted(self)
-        cells = self.weights_.tocoo()
+        check_count("n", n)
+        nodes, reaches = np.nonzero(self.weights_)
+        weights = self.weights_[nodes, reaches]
         rows = [
-            (label, ngrams.feature_name(self.ngrams_, cells.row[i], cells.col[i]), cells.data[i])
+            (label, ngrams.feature_name(self.ngrams_, nodes[i], reaches[i]), weights[i])
             for label, sign in (("cut", 1), ("join", -1))
-            for i in np.argsort(-sign * cells.data, kind="stable")[:n]
-            if sign * cells.data[i] > 0
+            for i in np.argsort(-sign * weights, kind="stable")[:n]
+            if sign * weights[i] > 0
         ]
         return pd.DataFrame(rows, columns=["label", "feature", "weight"])
 
@@ -175,10 +193,13 @@ class LinearSegmenter(Segmenter):
         Grapheme clusters, the rules and `keep_whole` come before this score.
         """
         check_is_fitted(self)
-        if not 0 < position < len(text):
-            raise ValueError(f"position must lie between 1 and {len(text) - 1}, not {position}.")
+        if not isinstance(text, str):
+            raise TypeError(f"explain takes one string, not {type(text).__name__}.")
+        if not (isinstance(position, Integral) and 0 < position < len(text)):
+            raise ValueError(f"position must lie between 1 and {len(text) - 1}, not {position!r}.")
         stream, parents = Stream([text]), ngrams.parents_of(self.ngrams_)
-        nodes = self._trie.node_in[self._longest_ngrams(stream)[: position + 2]]
+        symbols = ngrams.symbols_of(stream.codes, stream.kinds, stream.edges, self._known)
+        nodes = ngrams.longest_nodes(self._trie, symbols, self._sums.shape[1] - 1)[: position + 2]
         contributions, shares = [], np.zeros(len(text))
         for reach, node in zip(range(self._sums.shape[1]), nodes[::-1], strict=False):
             while node != ROOT:
@@ -195,18 +216,22 @@ class LinearSegmenter(Segmenter):
         pieces = list(zip(clusters, shares.tolist(), strict=True))
         return Explanation("cut", bias + float(shares.sum()), bias, contributions, pieces)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_sums")
+
+    def _pack(self) -> dict[str, Any]:
+        names = ("rules_", "characters_", "ngrams_", "biases_")
+        weights = pack_table(self.weights_)
+        return {**{name: getattr(self, name) for name in names}, "weights_": weights}
+
     def restore_state(self, state: dict[str, Any]) -> None:
-        super().restore_state(state)
-        check_keys(self.ngrams_)
-        weights, biases, characters = self.weights_, self.biases_, self.characters_
-        check_state(isinstance(weights, sparse.csr_array | sparse.csr_matrix), "weights")
-        weights.check_format()
-        check_state(weights.shape[0] == len(self.ngrams_) + 1, "weights")
-        check_state(
-            weights.dtype == np.float32 and 1 < weights.shape[1] <= MAX_NGRAM + 1, "weights"
-        )
-        check_state(biases.dtype == np.float32 and biases.shape == (N_KINDS, N_KINDS), "biases")
-        check_state(characters.dtype == np.uint32 and np.all(characters < N_CODES), "characters")
+        self.rules_, self.ngrams_ = check_rules(state["rules_"]), check_keys(state["ngrams_"])
+        self.characters_ = check_array(state["characters_"], np.uint32, (None,), "characters")
+        check_state(np.all(self.characters_ < N_CODES), "characters")
+        self.biases_ = check_array(state["biases_"], np.float32, self.rules_.shape, "biases")
+        self.weights_ = weights = unpack_table(state["weights_"], np.float32, "weights")
+        check_state(len(weights) == len(self.ngrams_) + 1, "weights")
+        check_state(1 < weights.shape[1] <= MAX_NGRAM + 1, "weights")
         self._prepare_lookups()
 
     def _check_parameters(self) -> None:
@@ -222,14 +247,11 @@ class LinearSegmenter(Segmenter):
     def _prepare_lookups(self) -> None:
         self._known, self._trie = ngrams.known_table(self.characters_), build_trie(self.ngrams_)
         # With its prefixes' weights added in, the longest n-gram at a position speaks for all.
-        sums = self.weights_.toarray()
+        sums = self.weights_.copy()
         ngrams.sum_along_paths(ngrams.parents_of(self.ngrams_), sums)
-        self._sums = sums[self._trie.node_in]
-
-    def _longest_ngrams(self, stream: Stream) -> Indices:
-        symbols = ngrams.symbols_of(stream.codes, stream.kinds, stream.edges, self._known)
-        return ngrams.longest_ngrams(self._trie, symbols, self._sums.shape[1] - 1)
+        self._sums = sums.take(self._trie.node_in, axis=0)
 
     def _cuts(self, stream: Stream, gaps: Classes) -> Flags:
-        cells = self._longest_ngrams(stream)
-        return _decide(gaps, stream.kinds, stream.edges, cells, self._sums, self.biases_)
+        letters, cells, _ = self._trie
+        lookups = self._known, letters, cells, self._sums, self.biases_
+        return _decide(stream.codes, stream.kinds, stream.edges, gaps, *lookups)

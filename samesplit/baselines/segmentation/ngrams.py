@@ -49,8 +49,9 @@ def symbols_of(codes: Codes, kinds: Classes, edges: Positions, known: Indices) -
     """The texts with an EDGE around each. A code point that is not `known` becomes its kind."""
     symbols = np.full(len(codes) + len(edges), EDGE, np.uint32)
     for text in range(len(edges) - 1):
-        for i in range(edges[text], edges[text + 1]):
-            symbols[i + text + 1] = max(letter_of(known, codes[i]), kinds[i])
+        shifted = symbols[text + 1 :]
+        for i in range(np.uint64(edges[text]), np.uint64(edges[text + 1])):
+            shifted[i] = max(letter_of(known, codes[i]), kinds[i])
     return symbols
 
 
@@ -60,25 +61,31 @@ def positions_of(stream: Stream, gaps: Positions) -> Positions:
 
 
 @kernel
-def longest_ngrams(trie: Trie, symbols: Codes, max_length: int) -> Indices:
+def longest_ngrams(alphabet: Indices, cells: Indices, symbols: Codes, max_length: int) -> Indices:
     """For each position, the cell of the longest n-gram of the trie that starts there.
 
     All positions take each step together and without a branch, so that the processor can overlap
     their waits for memory.
     """
-    letters = np.zeros(len(symbols) + max_length, np.uint32)
-    longest, growing = np.zeros(len(symbols), np.uint32), np.empty(len(symbols), np.uint32)
-    for i in range(len(symbols)):
-        letters[i], growing[i] = letter_of(trie.letters, symbols[i]), i
+    size = len(symbols)
+    letters = np.zeros(size + max_length, np.uint32)
+    for i in range(size):
+        letters[i] = letter_of(alphabet, symbols[i])
+    longest, longer = np.full(size, ROOT, np.uint32), np.empty(size, np.uint32)
+    growing = np.ones(size, np.bool_)
     for length in range(max_length):
-        following, n_grown = letters[length:], np.uint64(0)
-        for start in growing:
-            cell = child(trie.cells, longest[start], following[start])
-            longest[start] = cell + longest[start] * (cell == ROOT)
-            growing[n_grown] = start
-            n_grown += np.uint64(cell != ROOT)
-        growing = growing[:n_grown]
+        following = letters[length:]
+        for i in range(size):
+            longer[i] = child(cells, longest[i], following[i])
+        for i in range(size):  # a loop of its own, which the compiler vectorises
+            new, old = longer[i], longest[i]
+            growing[i] &= new != ROOT
+            longest[i] = new if growing[i] else old
     return longest
+
+
+def longest_nodes(trie: Trie, symbols: Codes, max_length: int) -> Indices:
+    return trie.node_in[longest_ngrams(trie.letters, trie.cells, symbols, max_length)]
 
 
 def frequent_ngrams(
@@ -100,8 +107,7 @@ def frequent_ngrams(
         longer, counts = np.unique(longer, return_counts=True)
         firsts.append(len(keys) + 1)
         keys = np.append(keys, longer[counts >= min_count])
-        trie = build_trie(keys)
-        nodes = trie.node_in[longest_ngrams(trie, symbols, length + 1)]
+        nodes = longest_nodes(build_trie(keys), symbols, length + 1)
     return keys, nodes, np.maximum(firsts, 1).astype(np.uint32)
 
 

@@ -5,12 +5,13 @@ kinds has a customary rule, such as "cut between a letter and a bracket", which 
 gold contradicts it. Where it does, the model learns that pair from the gold.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samesplit.baselines.segmentation.characters import CharacterClasses, Classes, Codes
+from samesplit.baselines.segmentation.characters import CharacterClasses, Classes
 from samesplit.jit import kernel
 from samesplit.storable import check_state
 
@@ -28,7 +29,7 @@ N_KINDS = len(KIND_NAMES)
 # A rule goes once the gold contradicts it in more than this share of its cases.
 TOLERANCE = 0.05
 
-_kinds_of = CharacterClasses(
+KINDS = CharacterClasses(
     {
         SPACE: r"\p{Zs}",
         CONTROL: r"[\p{Z}\p{GCB=Control}\r\n]",
@@ -46,28 +47,23 @@ _kinds_of = CharacterClasses(
 )
 
 
+# A table of rules has a verdict for the kinds on the left and on the right of a gap.
+NO_RULES = np.full((N_KINDS, N_KINDS), OPEN, dtype=np.uint8)
+
+
 @kernel
-def _put_in_context(kinds: Classes, starts: NDArray[np.bool_], edges: NDArray[np.intp]) -> None:
+def put_in_context(kinds: Classes, starts: NDArray[np.bool_], edges: NDArray[np.intp]) -> None:
+    """Give a cluster the kind of its first character, and tell decimal points from other points."""
     for text in range(len(edges) - 1):
-        for i in range(edges[text] + 1, edges[text + 1]):
-            kinds[i] = kinds[i] if starts[i] else kinds[i - 1]
-        for i in range(edges[text] + 1, edges[text + 1] - 1):
-            if kinds[i] == POINT and kinds[i - 1] == DIGIT and kinds[i + 1] == DIGIT:
-                kinds[i] = DECIMAL_POINT
+        own, own_starts = kinds[edges[text] : edges[text + 1]], starts[edges[text] :]
+        for i in range(1, len(own)):
+            own[i] = own[i] if own_starts[i] else own[i - 1]
+        for i in range(1, len(own) - 1):
+            if own[i] == POINT and own[i - 1] == DIGIT and own[i + 1] == DIGIT:
+                own[i] = DECIMAL_POINT
 
 
-def character_kinds(codes: Codes, starts: NDArray[np.bool_], edges: NDArray[np.intp]) -> Classes:
-    """Each character's kind, which is that of the first character of its grapheme cluster."""
-    kinds = _kinds_of(codes)
-    _put_in_context(kinds, starts, edges)
-    return kinds
-
-
-def no_rules() -> Classes:
-    """A table, by the kinds on the left and right of a gap, that leaves all to the model."""
-    return np.full((N_KINDS, N_KINDS), OPEN, dtype=np.uint8)
-
-
+@functools.cache
 def customary_rules() -> Classes:
     """Numbers, runs of spaces and words of spaced scripts stay whole, apart from all else."""
     rules = np.full((N_KINDS, N_KINDS), CUT, dtype=np.uint8)
@@ -81,7 +77,7 @@ def customary_rules() -> Classes:
 
 def rules_that_hold(left: Classes, right: Classes, is_cut: NDArray[np.bool_]) -> Classes:
     """The customary rules, less those that gold gaps between these kinds contradict."""
-    rules = customary_rules()
+    rules = customary_rules().copy()
     pairs = left.astype(np.uint16) * N_KINDS + right
     cases = np.bincount(pairs, minlength=rules.size).reshape(rules.shape)
     cuts = np.bincount(pairs[is_cut], minlength=rules.size).reshape(rules.shape)
@@ -91,12 +87,16 @@ def rules_that_hold(left: Classes, right: Classes, is_cut: NDArray[np.bool_]) ->
 
 
 @kernel
-def apply_rules(rules: Classes, kinds: Classes, starts: NDArray[np.bool_], inside: int) -> Classes:
-    """The verdict on the gap before each character, which is `inside` within a cluster."""
-    gaps = np.full(len(kinds) + 1, CUT, np.uint8)
+def apply_rules(
+    rules: Classes, kinds: Classes, starts: NDArray[np.bool_], edges: NDArray[np.intp], inside: int
+) -> Classes:
+    """The verdict on each gap, which is `inside` within a cluster and CUT at a text's edge."""
+    gaps = np.empty(len(kinds) + 1, np.uint8)
     for i in range(1, len(kinds)):
         verdict = rules[kinds[i - 1], kinds[i]]
         gaps[i] = verdict if starts[i] else inside
+    for edge in edges:
+        gaps[edge] = CUT
     return gaps
 
 
@@ -106,4 +106,4 @@ def check_rules(table: Any) -> Classes:
     check_state(
         rules.shape == (N_KINDS, N_KINDS) and np.isin(rules, (JOIN, CUT, OPEN)).all(), "rules"
     )
-    return rules.astype(np.uint8)
+    return rules.astype(np.uint8, order="C")

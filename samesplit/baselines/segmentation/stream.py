@@ -5,11 +5,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from samesplit.baselines.segmentation.characters import Codes, to_codes, to_text
-from samesplit.baselines.segmentation.graphemes import cluster_starts
-from samesplit.baselines.segmentation.rules import character_kinds
+from samesplit.baselines.segmentation.characters import Classes, Codes, look_up, to_codes, to_text
+from samesplit.baselines.segmentation.graphemes import CLUSTER_CLASSES, machine, run_machine
+from samesplit.baselines.segmentation.rules import KINDS, put_in_context
 from samesplit.jit import kernel
-from samesplit.tasks.segmentation import piece_edges
+from samesplit.tasks.inputs import offsets_of
 
 Flags = NDArray[np.bool_]
 
@@ -31,10 +31,16 @@ class Stream:
 
     def __init__(self, texts: list[str]) -> None:
         self.text = "".join(texts)
-        self.codes = to_codes(self.text)
-        self.edges = piece_edges([texts])
-        self.starts = cluster_starts(self.codes, self.edges)
-        self.kinds = character_kinds(self.codes, self.starts, self.edges)
+        self.codes, self.edges = to_codes(self.text), offsets_of(texts)
+        while not self._describe():
+            CLUSTER_CLASSES.meet(self.codes)
+            KINDS.meet(self.codes)
+
+    def _describe(self) -> bool:
+        self.starts, self.kinds, complete = _starts_and_kinds(
+            self.codes, self.edges, CLUSTER_CLASSES.table, KINDS.table, machine(True)
+        )
+        return complete
 
     def offsets(self, cuts: Flags) -> list[list[tuple[int, int]]]:
         """For each text, the start and end of each piece. `cuts` has a flag per gap."""
@@ -55,17 +61,29 @@ class Stream:
 
 
 @kernel
+def _starts_and_kinds(
+    codes: Codes, edges: NDArray[np.intp], class_table: Classes, kind_table: Classes, steps: Classes
+) -> tuple[Flags, Classes, bool]:
+    """They are right only if the tables have met every code point, which the flag tells."""
+    classes, kinds = np.empty(len(codes), np.uint8), np.empty(len(codes), np.uint8)
+    complete = look_up(codes, class_table, classes) & look_up(codes, kind_table, kinds)
+    starts = run_machine(steps, classes, edges)
+    put_in_context(kinds, starts, edges)
+    return starts, kinds, complete
+
+
+@kernel
 def _with_nulls(
     codes: Codes, edges: NDArray[np.intp], cuts: Flags
 ) -> tuple[Codes, NDArray[np.intp]]:
     """The codes with a zero before each piece, and where the texts' edges then lie."""
     marked = np.zeros(2 * len(codes), np.uint32)
     new_edges = np.zeros(len(edges), np.intp)
-    n = 0
+    n = np.uint64(0)
     for text in range(len(edges) - 1):
-        for i in range(edges[text], edges[text + 1]):
-            n += cuts[i]
+        for i in range(np.uint64(edges[text]), np.uint64(edges[text + 1])):
+            n += np.uint64(cuts[i])
             marked[n] = codes[i]
-            n += 1
+            n += np.uint64(1)
         new_edges[text + 1] = n
     return marked[:n], new_edges

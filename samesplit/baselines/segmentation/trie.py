@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from samesplit.baselines.compact import check_array
+from samesplit.baselines.segmentation.characters import N_CODES
 from samesplit.jit import kernel
 from samesplit.storable import check_state
 
@@ -87,11 +89,12 @@ def build_trie(keys: Keys) -> Trie:
     return Trie(letters, cells, node_in)
 
 
-def check_keys(keys: Any) -> None:
-    """Refuse loaded keys that do not form a trie."""
-    check_state(isinstance(keys, np.ndarray) and keys.dtype == np.int64 and keys.ndim == 1, "trie")
+def check_keys(loaded: Any) -> Keys:
+    """Loaded keys, if they form a trie."""
+    keys = check_array(loaded, np.int64, (None,), "trie")
     check_state(np.all((keys >= 0) & (keys >> SYMBOL_BITS <= np.arange(len(keys)))), "trie")
-    check_state(np.diff(np.sort(keys)).all(), "trie")
+    check_state(np.all(keys & SYMBOL_MASK < N_CODES) and np.diff(np.sort(keys)).all(), "trie")
+    return keys
 
 
 def spell(keys: Keys, node: int) -> list[int]:

@@ -16,7 +16,7 @@ def test_a_walk_ends_at_the_longest_prefix(listed, probe):
     prefixes = {word[:n] for word in listed for n in range(len(word) + 1)} | {""}
     for text in [*listed, probe]:
         longest = max(filter(text.startswith, prefixes), key=len)
-        cell = ngrams.longest_ngrams(trie, to_codes(text).copy(), len(text))[0]
+        cell = ngrams.longest_ngrams(trie.letters, trie.cells, to_codes(text).copy(), len(text))[0]
         assert word_at[cell] == (listed.index(longest) if longest in listed else -1)
 
 
@@ -34,7 +34,7 @@ def test_frequent_ngrams_stop_at_the_edge_of_a_text():
     assert found == {"\0", "a", "b", "\0a", "ab", "b\0", "\0ab", "ab\0", "\0ab\0"}
 
 
-@pytest.mark.parametrize("keys", [[-1], [1 << 21], [97, 97]])
+@pytest.mark.parametrize("keys", [[-1], [1 << 21], [0x110000], [97, 97]])
 def test_keys_that_form_no_trie_are_refused(keys):
     with pytest.raises(ValueError, match="trie"):
         check_keys(np.array(keys, dtype=np.int64))
