@@ -27,6 +27,7 @@ def test_each_scheme_is_written_by_its_rules():
         "IOB2": "B-X B-X I-X I-X O B-Y",
         "BIOES": "S-X B-X I-X E-X O S-Y",
         "BILOU": "U-X B-X I-X L-X O U-Y",
+        "BMES": "S-X B-X M-X E-X O S-Y",
     }
     assert all(TagCodec().fit([tags.split()]).scheme_ == name for name, tags in written.items())
     with pytest.raises(ValueError, match="not chunk tags"):

@@ -74,6 +74,20 @@ def test_an_entity_that_starts_with_i_counts_only_leniently():
     assert task.count(gold, predicted, strict=True).rule == "strict IOB2 entities"
 
 
+def test_bmes_tags_are_read_as_whole_entities():
+    gold, predicted = [["B-X", "M-X", "E-X", "S-X"]], [["B-X", "E-X", "O", "S-X"]]
+    assert task.classes(gold) == {"X"}
+    assert evaluate(gold, predicted)["f1"] == evaluate(gold, predicted, strict=True)["f1"] == 0.5
+    assert evaluate([[*"BMES"]], [[*"BESS"]])["recall"] == 0.5
+
+
+def test_strict_mode_refuses_gold_in_a_scheme_that_it_does_not_know():
+    gold, predicted = [["I-X", "E-X", "E-X"]], [["I-X", "E-X", "O"]]
+    assert evaluate(gold, predicted)["recall"] == 0.5
+    with pytest.raises(ValueError, match="such as IOE"):
+        evaluate(gold, predicted, strict=True)
+
+
 def test_types_may_hold_hyphens_and_start_with_o():
     assert task.classes([["B-start-date", "B-end-date"]]) == {"start-date", "end-date"}
     assert evaluate([["OBJECT", "O"]], [["O", "O"]])["accuracy"] == 0.5

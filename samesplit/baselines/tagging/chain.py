@@ -7,31 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from samesplit.baselines.tagging.viterbi import Floats, viterbi
-from samesplit.storable import check_state
+from samesplit.baselines.batches import batches_of
+from samesplit.baselines.compact import CompactModel, check_array
+from samesplit.baselines.tagging.viterbi import Floats, best_paths, constrain
 from samesplit.tasks.inputs import offsets_of
-from samesplit.tasks.tagging.codec import TagCodec, TagIds
+from samesplit.tasks.tagging.codec import TagIds, check_codec
 from samesplit.tasks.tagging.estimator import BaseTagger
-from samesplit.tasks.tagging.inputs import Offsets, batches_of
+from samesplit.tasks.tagging.inputs import Offsets
 
-MAX_WEIGHTS = 500_000_000
 _BATCH_WORDS = 50_000
 _BATCH_STEPS = 2**30  # pairs of states that a kernel gets through in well under a second
-
-
-def check_size(n_features: int, n_states: int) -> None:
-    if n_features * n_states > MAX_WEIGHTS:
-        raise ValueError(
-            f"{n_features:,} features for each of {n_states:,} tags are more than the limit of "
-            f"{MAX_WEIGHTS:,} weights. Check that the tag column is not one of words or ids, or "
-            "use coarser tags."
-        )
-
-
-def check_table(table: Any, shape: tuple[int, ...], what: str) -> None:
-    """Refuse a loaded array that a kernel could not take."""
-    fits = isinstance(table, np.ndarray) and table.dtype == np.float32 and table.shape == shape
-    check_state(fits and np.isfinite(table).all(), what)
 
 
 def batch_words(n_states: int) -> int:
@@ -39,7 +24,7 @@ def batch_words(n_states: int) -> int:
     return min(_BATCH_WORDS, _BATCH_STEPS // n_states**2)
 
 
-class ChainTagger(BaseTagger):
+class ChainTagger(CompactModel, BaseTagger):
     """A tagger whose score for a sequence is a sum over its words and over its pairs of tags."""
 
     transitions_: Floats
@@ -49,8 +34,7 @@ class ChainTagger(BaseTagger):
         """The score of each state at each word."""
 
     def _best_paths(self, scores: Floats, offsets: Offsets) -> TagIds:
-        states = scores[:, : self.codec_.n_states]
-        return viterbi(states, offsets, self.codec_.allowed_, self.transitions_)
+        return best_paths(scores, offsets, constrain(self.transitions_, self.codec_.allowed_))
 
     def _scored_batches(self, X: list[list[Any]]) -> Iterator[tuple[Floats, Offsets]]:
         offsets = offsets_of(X)
@@ -64,7 +48,13 @@ class ChainTagger(BaseTagger):
             [self.codec_.decode(self._best_paths(*batch), batch[1]) for batch in batches]
         )
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "codec_")
+
+    def _pack(self) -> dict[str, Any]:
+        return {"codec_": self.codec_, "transitions_": self.transitions_}
+
     def restore_state(self, state: dict[str, Any]) -> None:
-        super().restore_state(state)
-        check_state(isinstance(self.codec_, TagCodec), "tags")
-        check_table(self.transitions_, self.codec_.allowed_.shape, "transitions")
+        self.codec_ = check_codec(state["codec_"])
+        shape = self.codec_.allowed_.shape
+        self.transitions_ = check_array(state["transitions_"], np.float32, shape, "transitions")

@@ -2,8 +2,16 @@
 
     P(y | x) = exp(score(x, y)) / Z(x),    Z(x) = the sum of exp(score(x, y')) over all valid y'
 
-Each part has its file: the features in templates.py, the score in linear.py, the best y in
-viterbi.py, Z and the marginals in forward_backward.py, and the gradient in crf_training.py.
+Each part has its file, and a textbook takes them in this order:
+
+    templates.py          the features of a word
+    linear.py             score(x, y), a sum of weights
+    viterbi.py            the y with the highest score
+    forward_backward.py   Z(x) and the marginals
+    crf_training.py       the gradient, and the steps along it
+
+The kernels add and multiply eight states at once (solvers/lanes.py), in tables whose rows are
+padded to a multiple of eight. The formula above each loop says what it computes.
 """
 
 from collections.abc import Iterator
@@ -62,6 +70,7 @@ class CRFTagger(LinearTagger):
     codec_ : TagCodec
         `codec_.states_` names the columns of the weights. Chunk tags are in BIOES there.
     weights_ : array of shape (n_features, n_states)
+        Rounded to the 16 bits that are stored.
     transitions_ : array of shape (n_states + 1, n_states + 1)
         From row to column. The last index is the sentence's edge.
 
@@ -173,7 +182,10 @@ class CRFTagger(LinearTagger):
         return done
 
     def log_likelihood(self, X: Any, y: Any) -> NDArray[np.float64]:
-        """log P(y | x) of each sentence, and minus infinity for tags that the model cannot give."""
+        """log P(y | x) of each sentence, and minus infinity for tags that training did not have.
+
+        An invalid sequence is first mended, as in `fit`.
+        """
         X, y = get_task(self.task).check(self._check_sentences(X), y)
         steps = np.where(self.codec_.allowed_, self.transitions_, -np.inf)
         edge = self.codec_.n_states

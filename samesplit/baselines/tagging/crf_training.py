@@ -32,6 +32,7 @@ SETTLED = 0.05
 STEPS_PER_UPDATE = 30
 # How much of a state's update goes to those with its type, and to those with its prefix.
 SHARED = 0.4
+# Dropout reads its coins from a table of this size, which is tossed anew for each batch.
 N_COINS = 1 << 13
 
 
@@ -114,7 +115,10 @@ def _drop_features(rows: Rows, start: int, stop: int, coins: Floats, kept: Rows)
 
 @kernel(fastmath=True)
 def add_transition_gradient(lattice: Lattice, gold: TagIds, settled: float, total: Floats) -> int:
-    """Add one sentence's gradient to `total`, and return how many steps were not settled."""
+    """Add one sentence's gradient to `total`, and return how many steps were not settled.
+
+    A step between two words whose gold tags are within `settled` of certain is left out.
+    """
     _, alpha, beta, ahead, marginals, steps, _, _, _ = lattice
     edge, width, n_steps = len(steps) - 1, steps.shape[1], 0
     previous, was_open = edge, False
@@ -122,6 +126,7 @@ def add_transition_gradient(lattice: Lattice, gold: TagIds, settled: float, tota
         tag = gold[t] if t < len(gold) else edge
         is_open = t < len(gold) and marginals[t + 1, tag] < 1 - settled
         if is_open or was_open:
+            # total[i, j] += alpha[t, i] M[i, j] ahead[t+1, j] / (alpha[t] . beta[t])
             scale = np.float32(1) / dot_rows(alpha, beta, t)
             for i in range(edge + 1):
                 for j in range(0, width, LANES):
@@ -189,6 +194,7 @@ def learn_from(
         start, stop = offsets[sentence], offsets[sentence + 1]
         gold, scores = all_gold[start:stop], all_scores[: stop - start]
         _drop_features(rows, start, stop, coins, kept)
+        # scores[t, j] = sum_f x[t, f] weights[f, j] + costs[gold_t, j]
         score_words(kept, 0, weights, scores)
         for t in range(len(gold)):
             add_to_row(scores, t, 1.0, costs, gold[t])

@@ -7,12 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from samesplit.baselines.tagging.rows import Rows
-from samesplit.baselines.text.spans import Spans, encode
-from samesplit.baselines.text.string_table import StringTable
+from samesplit.baselines.tagging.viterbi import Floats
+from samesplit.baselines.text.spans import Offsets, Spans, encode
 
-# Starts every name. Its six low bits are no template's number, so one table holds both kinds.
-MARK = "?"
 _NUMBERS = (int, float, np.bool_, Real)
 
 
@@ -50,7 +47,7 @@ def _add_collection(items: Any, name: str, names: list[str], numbers: dict[int, 
         names += _vector_names(name, len(items))
     else:
         raise ValueError(
-            f"The feature {name.removeprefix(MARK)!r} is {items!r:.60}. A feature is a string, "
+            f"The feature {name!r} is {items!r:.60}. A feature is a string, "
             "a number, a bool, a dict, a list of strings or a flat vector of numbers."
         )
 
@@ -64,23 +61,22 @@ def _encode_at_once(names: list[str]) -> Spans:
     return Spans(data, np.append(0, ends[:-1] + 1), ends)
 
 
-def dict_rows(words: Iterable[Any], table: StringTable, add: bool) -> Rows:
-    """A row for each word's dict. With `add`, new features join the table."""
+def read_dicts(words: Iterable[Any]) -> tuple[Spans, Floats, Offsets]:
+    """The names and the values of all words' features end to end, and where each word's begin."""
     names: list[str] = []
     numbers: dict[int, Any] = {}
     bounds = [0]
     for features in words:
         if not isinstance(features, Mapping):
             raise ValueError(f"extra_features must return a dict, not {features!r:.60}.")
-        _add_features(features, MARK, names, numbers)
+        _add_features(features, "", names, numbers)
         bounds.append(len(names))
     values = np.ones(len(names))
     values[list(numbers)] = list(numbers.values())
     unusable = np.flatnonzero(~(np.abs(values) < 1e30))
     if len(unusable):
         raise ValueError(
-            f"The feature {names[unusable[0]].removeprefix(MARK)!r} is {values[unusable[0]]}. "
+            f"The feature {names[unusable[0]]!r} is {values[unusable[0]]}. "
             "Give it a finite number, or leave it out for that word."
         )
-    ids = table.look_up(_encode_at_once(names), add)
-    return Rows(ids, values.astype(np.float32), np.array(bounds, dtype=np.int64))
+    return _encode_at_once(names), values.astype(np.float32), np.array(bounds, dtype=np.int64)

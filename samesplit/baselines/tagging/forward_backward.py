@@ -42,7 +42,10 @@ def new_lattice(max_words: int, n_states: int) -> Lattice:
 
 @kernel(fastmath=True)
 def _exponentiate(table: Floats) -> None:
-    """exp(x) = exp(x / 64)^64 by Taylor's series, in place. Unlike `np.exp`, this vectorises."""
+    """exp(x) = exp(x / 64)^64 by Taylor's series, in place. Unlike `np.exp`, this vectorises.
+
+    x is kept within [-36, 20], so a forbidden step is very unlikely rather than impossible.
+    """
     cells = table.reshape(-1)
     for cell in range(len(cells)):
         x = min(max(cells[cell], np.float32(-36)), np.float32(20)) * np.float32(1 / 64)

@@ -6,16 +6,20 @@ By Bayes' rule, P(word | tag) is P(tag | word) / P(tag) times a factor that no c
 changes. That turns unknown words into a question of estimating P(tag | word) from their spelling.
 """
 
+from itertools import chain
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samesplit.baselines.tagging.chain import ChainTagger, check_size, check_table
+from samesplit.baselines.compact import check_array, pack_table, unpack_table
+from samesplit.baselines.tagging.chain import ChainTagger
 from samesplit.baselines.tagging.spelling import distinct_words, forms_of
 from samesplit.baselines.tagging.viterbi import Floats
+from samesplit.baselines.tagging.weights import check_size
 from samesplit.baselines.text.spans import Ids, encode
 from samesplit.baselines.text.string_table import StringTable
+from samesplit.jit import kernel
 from samesplit.parameters import check_rate
 from samesplit.storable import check_state
 from samesplit.tasks import get_task
@@ -36,13 +40,34 @@ def _clues(word: str) -> tuple[str, ...]:
 
 
 def _look_up_clues(words: list[str], table: StringTable, add: bool) -> Ids:
-    clues = encode(clue for word in words for clue in _clues(word))
+    clues = encode(chain.from_iterable(map(_clues, words)))
     return table.look_up(clues, add).reshape(-1, N_CLUES)
 
 
 def _count(rows: NDArray[Any], columns: NDArray[Any], shape: tuple[int, int]) -> Floats:
-    cells = np.ravel_multi_index((rows, columns), shape).ravel()
-    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float32)
+    counts = np.zeros(shape[0] * shape[1], dtype=np.float32)
+    cells, sizes = np.unique(np.ravel_multi_index((rows, columns), shape), return_counts=True)
+    counts[cells] = sizes
+    return counts.reshape(shape)
+
+
+@kernel
+def _emissions(clues: Ids, counts: Floats, prior: Floats, s: np.float32) -> Floats:
+    """log (P(tag | word) / P(tag)) for each word, from its clues that training had.
+
+    P(tag | clue) = (count(clue, tag) + s P(tag | vaguer clue)) / (count(clue) + s)
+    """
+    scores, n_tags = np.empty((len(clues), len(prior)), np.float32), len(prior)
+    for word in range(len(clues)):
+        belief = prior.copy()
+        for clue in clues[word]:
+            if clue >= 0:
+                total = counts[clue].sum() + s
+                for tag in range(n_tags):
+                    belief[tag] = (counts[clue, tag] + s * belief[tag]) / total
+        for tag in range(n_tags):
+            scores[word, tag] = np.log(max(belief[tag] / prior[tag], np.float32(1e-30)))
+    return scores
 
 
 class HMMTagger(ChainTagger):
@@ -90,10 +115,13 @@ class HMMTagger(ChainTagger):
         distinct, words = distinct_words(flatten(X))
         clues = _look_up_clues(distinct, table, add=True)
         check_size(len(table), edge)
+        order = table.sort(np.arange(len(table)))  # or the stored words would read as the text
+        table, clues = table.select(order), np.argsort(order).astype(np.int32)[clues]
         # Unknown words are like rare ones, so for the vaguer clues each word counts once a tag.
         pair_words, pair_tags = np.divmod(np.unique(words * edge + tags), edge)
-        counts = _count(clues[pair_words, :-1], pair_tags[:, None], (len(table), edge))
-        counts += _count(clues[words, -1], tags, counts.shape)
+        counted_clues = np.append(clues[pair_words, :-1], clues[words, -1])
+        counted_tags = np.append(pair_tags.repeat(N_CLUES - 1), tags)
+        counts = _count(counted_clues, counted_tags, (len(table), edge))
 
         steps = _count(codec.previous_ids(tags, offsets), tags, (edge + 1, edge + 1))
         steps[:, edge] = np.bincount(tags[np.unique(offsets[offsets > 0]) - 1], minlength=edge + 1)
@@ -107,18 +135,17 @@ class HMMTagger(ChainTagger):
         check_plain_words(X, self)
         distinct, words = distinct_words(flatten(X))
         clues = _look_up_clues(distinct, self.clues_, add=False)
-        # P(tag | clue) = (count(clue, tag) + s P(tag | vaguer clue)) / (count(clue) + s)
-        s, belief = np.float32(self.smoothing), self.prior_
-        for clue in clues.T:
-            counts = self.counts_[clue] * (clue >= 0)[:, None]
-            belief = (counts + s * belief) / (counts.sum(axis=1, keepdims=True) + s)
-        return np.log(np.maximum(belief / self.prior_, 1e-30))[words]
+        return _emissions(clues, self.counts_, self.prior_, np.float32(self.smoothing))[words]
 
-    def export_state(self) -> dict[str, Any]:
-        return {**super().export_state(), "clues_": self.clues_.export()}
+    def _pack(self) -> dict[str, Any]:
+        clues, counts = self.clues_.export(), pack_table(self.counts_)
+        return {**super()._pack(), "clues_": clues, "counts_": counts, "prior_": self.prior_}
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        super().restore_state({**state, "clues_": StringTable.restore(state["clues_"])})
-        check_table(self.counts_, (len(self.clues_), self.codec_.n_states), "counts")
-        check_table(self.prior_, (self.codec_.n_states,), "tag shares")
-        check_state(len(self.counts_) and self.counts_.min() >= 0 < self.prior_.min(), "counts")
+        super().restore_state(state)
+        check_rate("smoothing", self.smoothing)
+        self.clues_, n_states = StringTable.restore(state["clues_"]), self.codec_.n_states
+        self.counts_ = unpack_table(state["counts_"], np.float32, "counts")
+        self.prior_ = check_array(state["prior_"], np.float32, (n_states,), "tag shares")
+        check_state(self.counts_.shape == (len(self.clues_), n_states), "counts")
+        check_state(self.counts_.min() >= 0 and self.prior_.min() > 0, "counts")

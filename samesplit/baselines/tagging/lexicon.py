@@ -16,12 +16,20 @@ from scipy import sparse
 from samesplit.baselines.text.spans import Ids, encode
 from samesplit.baselines.text.string_table import StringTable
 from samesplit.tasks.counts import tally
+from samesplit.tasks.tagging.codec import TagCodec
 
 UNSEEN = "unseen"
 N_BLOCKS = 4
 USUAL_SHARE = 0.1
 
 Integers = NDArray[np.integer[Any]]
+
+
+def coarse_tags(codec: TagCodec) -> tuple[list[str], Integers]:
+    """The tags that are counted, which for chunk tags are the types, and each state's place."""
+    types = [state[2:] or state for state in codec.states_] if codec.scheme_ else codec.states_
+    places = {name: place for place, name in enumerate(sorted(set(types)))}
+    return list(places), np.array([places[name] for name in types])
 
 
 def usual_tags(counts: sparse.csr_array, names: Sequence[str], values: StringTable) -> Ids:

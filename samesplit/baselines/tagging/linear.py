@@ -8,27 +8,33 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from samesplit.baselines.batches import batches_of
 from samesplit.baselines.tagging import inspection
-from samesplit.baselines.tagging.chain import ChainTagger, batch_words, check_size, check_table
+from samesplit.baselines.tagging.chain import ChainTagger, batch_words
 from samesplit.baselines.tagging.features import UNKNOWN_FEATURE, FeatureFunction, Features
-from samesplit.baselines.tagging.rows import Rows, score_words
-from samesplit.baselines.tagging.viterbi import Floats, padded, padded_width
+from samesplit.baselines.tagging.rows import Rows, count_uses, score_words
+from samesplit.baselines.tagging.viterbi import Floats, padded_width
+from samesplit.baselines.tagging.weights import (
+    check_size,
+    features_that_matter,
+    final_weights,
+    pack_weights,
+    scale_down,
+    unpack_weights,
+)
 from samesplit.parameters import check_count
-from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.base import LabelNames
 from samesplit.tasks.explanation import Explanation
 from samesplit.tasks.inputs import offsets_of
 from samesplit.tasks.tagging.codec import NOTHING_TO_LEARN, TagCodec, TagIds
-from samesplit.tasks.tagging.inputs import Offsets, batches_of, flatten, has_feature_dicts
+from samesplit.tasks.tagging.inputs import Offsets, flatten, has_feature_dicts
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # With `epochs=None`, a small corpus gets more passes, until this many words have been seen.
 MIN_EPOCHS, MAX_EPOCHS, MIN_WORDS = 6, 50, 100_000
-# A feature whose weights all stay this close to 0 is left out of the model.
-NEGLIGIBLE = 0.01
 
 # The share of training that is done, and the sentences to learn from next.
 Batches = Iterator[tuple[float, NDArray[np.int64]]]
@@ -50,6 +56,7 @@ class LinearTagger(ChainTagger):
 
     features_: Features
     _weights: Floats  # padded
+    _derived = ("_weights",)
 
     @property
     def weights_(self) -> Floats:
@@ -58,7 +65,7 @@ class LinearTagger(ChainTagger):
 
     @property
     def n_parameters_(self) -> int:
-        return self.weights_.size + int(self.codec_.allowed_.sum())
+        return int(np.count_nonzero(self._weights) + self.codec_.allowed_.sum())
 
     @abstractmethod
     def _train(
@@ -88,19 +95,18 @@ class LinearTagger(ChainTagger):
 
         weights = np.zeros((n_features, padded_width(codec.n_states)), dtype=np.float32)
         transitions = self.transitions_ if resume else np.zeros(codec.allowed_.shape, np.float32)
-        scales = _scale_down(rows, n_features)
+        scales = scale_down(rows, n_features)
         if resume:
-            weights[: len(self._weights)] = self._weights * scales[: len(self._weights)]
+            weights[: len(self._weights)] = self._weights * scales[: len(self._weights), None]
         data = TrainingSet(rows, offsets_of(X), gold)
         transitions = self._train(data, codec, weights, transitions)
+        uses = count_uses(rows.ids, n_features)
         del rows, data  # before the weights are copied, to lower the peak of memory
 
-        matters = np.einsum("fs,fs->f", weights, weights) >= NEGLIGIBLE**2
+        matters = features_that_matter(weights)
         matters[UNKNOWN_FEATURE] = True
-        kept = np.flatnonzero(matters)
-        features.keep(kept)
-        self._weights = weights.take(kept, axis=0)
-        self._weights /= scales[kept]
+        kept = features.keep(np.flatnonzero(matters), uses)
+        self._weights = final_weights(weights, scales, kept)
         self.transitions_ = np.where(codec.allowed_, transitions[:, : len(transitions)], 0)
         self.codec_, self.features_ = codec, features
         return self
@@ -116,9 +122,12 @@ class LinearTagger(ChainTagger):
                 yield epoch / n_epochs, order[first:last]
 
     def _scores(self, X: list[list[Any]]) -> Floats:
-        rows = self.features_.rows(X, self.extra_features)
-        scores = np.empty((len(rows.bounds) - 1, self._weights.shape[1]), dtype=np.float32)
-        score_words(rows, 0, self._weights, scores)
+        scores = np.empty((sum(map(len, X)), self._weights.shape[1]), dtype=np.float32)
+        start = 0
+        for rows in self.features_.batches(X, self.extra_features):
+            stop = start + len(rows.bounds) - 1
+            score_words(rows, 0, self._weights, scores[start:stop])
+            start = stop
         return scores
 
     def top_features(self, n: int = 10) -> "pd.DataFrame":
@@ -137,17 +146,15 @@ class LinearTagger(ChainTagger):
         """
         return inspection.explain(self, words, position, tag)
 
-    def export_state(self) -> dict[str, Any]:
-        state = super().export_state()
-        return {**state, "features_": self.features_.export(), "weights_": self.weights_.copy()}
+    def _pack(self) -> dict[str, Any]:
+        weights = pack_weights(self.weights_)
+        return {**super()._pack(), "features_": self.features_.export(), "weights_": weights}
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        super().restore_state({name: state[name] for name in ("codec_", "transitions_")})
-        self.features_ = Features.restore(state["features_"])
+        super().restore_state(state)
+        self.features_ = Features.restore(state["features_"], self.codec_)
         n_features, n_states = len(self.features_.table), self.codec_.n_states
-        check_state(n_features, "number of features")
-        check_table(state["weights_"], (n_features, n_states), "weights")
-        self._weights = padded(state["weights_"], n_states)
+        self._weights = unpack_weights(state["weights_"], n_features, n_states)
 
 
 def _encode_known_tags(codec: TagCodec, y: list[list[Any]]) -> TagIds:
@@ -160,12 +167,3 @@ def _encode_known_tags(codec: TagCodec, y: list[list[Any]]) -> TagIds:
             f"{flatten(y)[gold.argmin()]!r} used like this. Fit a new tagger on all the data."
         )
     return gold
-
-
-def _scale_down(rows: Rows, n_features: int) -> Floats:
-    """Bring each feature's values within [-1, 1] in place, so that one step size suits all."""
-    scales = np.ones(n_features, dtype=np.float32)
-    if rows.values.max(initial=0) > 1 or rows.values.min(initial=0) < -1:
-        np.maximum.at(scales, rows.ids, np.abs(rows.values))
-        np.divide(rows.values, scales[rows.ids], out=rows.values)
-    return scales[:, None]

@@ -1,21 +1,20 @@
 """The baseline that every tagger should beat."""
 
+from collections import Counter
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samesplit.baselines.tagging.spelling import distinct_words, normal_form
-from samesplit.baselines.text.spans import Ids, encode
-from samesplit.baselines.text.string_table import StringTable
+from samesplit.baselines.tagging.spelling import normal_form
 from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.base import LabelNames
-from samesplit.tasks.inputs import offsets_of
-from samesplit.tasks.tagging.codec import TagCodec
+from samesplit.tasks.inputs import ragged
+from samesplit.tasks.tagging.codec import TagCodec, check_codec
 from samesplit.tasks.tagging.estimator import BaseTagger
-from samesplit.tasks.tagging.inputs import check_plain_words, flatten
-from samesplit.tasks.tagging.schemes import FlatTags
+from samesplit.tasks.tagging.inputs import check_plain_words
 
 
 class MostFrequentTagger(BaseTagger):
@@ -27,6 +26,12 @@ class MostFrequentTagger(BaseTagger):
     ----------
     label_names : list of str, optional
         The names of integer tags.
+
+    Attributes
+    ----------
+    commonest_tag_
+    tags_ : dict
+        The words whose tag is another, in Unicode form NFKC.
 
     Examples
     --------
@@ -40,43 +45,32 @@ class MostFrequentTagger(BaseTagger):
 
     @property
     def n_parameters_(self) -> int:
-        return len(self.choices_)
-
-    def _look_up(self, X: list[list[Any]], table: StringTable, add: bool) -> Ids:
-        check_plain_words(X, self)
-        distinct, places = distinct_words(flatten(X))
-        return table.look_up(encode(map(normal_form, distinct)), add)[places]
+        return len(self.tags_) + 1
 
     def fit(self, X: Any, y: Any) -> Self:
         """Count from sentences, each a list of words, and their tags."""
         X, y = get_task(self.task).check(X, y)
-        codec, table, tags = TagCodec(self.label_names).fit(y), StringTable(), FlatTags.read(y)
-        words, n_tags = self._look_up(X, table, add=True).astype(np.int64), len(tags.tags)
-        pairs, counts = np.unique(words * n_tags + tags.codes, return_counts=True)
-        pair_words, pair_tags = np.divmod(pairs, n_tags)
-        overall = np.bincount(tags.codes)
-        # By word, then by falling count. A tie goes to the tag that is commoner overall.
-        order = np.lexsort((-overall[pair_tags], -counts, pair_words))
-        choices = pair_tags[order[pair_words.searchsorted(np.arange(len(table)))]]
-        needed = np.flatnonzero(choices != overall.argmax())
-        places = np.array([codec.classes_.index(tag) for tag in tags.tags], dtype=np.int32)
-        # The last choice is for unknown words, whose id is -1.
-        self.choices_ = places[np.append(choices[needed], overall.argmax())]
-        self.codec_, self.words_ = codec, table.select(needed)
+        check_plain_words(X, self)
+        codec = TagCodec(self.label_names).fit(y)
+        words = map(normal_form, chain.from_iterable(X))
+        counts = Counter(zip(words, chain.from_iterable(y), strict=True))
+        overall = Counter(chain.from_iterable(y))
+        # A tie goes to the tag that is commoner overall, and then to the one that sorts first.
+        by_rank = sorted(sorted(overall), key=overall.__getitem__, reverse=True)
+        rank = {tag: place for place, tag in enumerate(by_rank)}
+        best = dict(sorted(counts, key=lambda pair: (counts[pair], -rank[pair[1]])))
+        self.codec_, self.commonest_tag_ = codec, by_rank[0]
+        self.tags_ = {word: best[word] for word in sorted(best) if best[word] != by_rank[0]}
         return self
 
     def predict(self, X: Any) -> NDArray[np.object_]:
         """The tags of each sentence, as an array of lists."""
         X = self._check_sentences(X)
-        places = self.choices_[self._look_up(X, self.words_, add=False)]
-        return self.codec_.tags_at(places, offsets_of(X))
-
-    def export_state(self) -> dict[str, Any]:
-        return {**super().export_state(), "words_": self.words_.export()}
+        check_plain_words(X, self)
+        tag_of, commonest = self.tags_.get, self.commonest_tag_
+        return ragged([[tag_of(word, commonest) for word in map(normal_form, s)] for s in X])
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        super().restore_state({**state, "words_": StringTable.restore(state["words_"])})
-        choices = np.asarray(self.choices_)
-        check_state(isinstance(self.codec_, TagCodec), "tags")
-        check_state(choices.dtype == np.int32 and choices.shape == (len(self.words_) + 1,), "words")
-        check_state(0 <= choices.min() <= choices.max() < len(self.classes_), "tags of words")
+        self.codec_ = check_codec(state["codec_"])
+        self.tags_, self.commonest_tag_ = dict(state["tags_"]), state["commonest_tag_"]
+        check_state({*self.tags_.values(), self.commonest_tag_} <= {*self.classes_}, "words' tags")

@@ -40,13 +40,13 @@ def posteriors(
     set_steps(lattice, constrain(transitions, codec.allowed_))
     by_class, by_word = np.zeros((len(scores), len(codec.classes_))), np.zeros((2, len(scores)))
     found = Posteriors(by_class, by_word[0], by_word[1], np.zeros(len(offsets) - 1))
-    _fill(found, lattice, scores, offsets, paths, codec.written_)
+    _fill_posteriors(found, lattice, scores, offsets, paths, codec.written_)
     np.divide(by_class, by_class.sum(axis=1, keepdims=True), out=by_class)
     return found
 
 
 @kernel
-def _fill(
+def _fill_posteriors(
     found: Posteriors,
     lattice: Lattice,
     scores: Floats,

@@ -11,9 +11,11 @@ from samesplit.baselines.text.spans import Ids
 from samesplit.jit import kernel
 from samesplit.tasks.tagging.inputs import Offsets
 
+ALL_ONES = np.empty(0, dtype=np.float32)
+
 
 class Rows(NamedTuple):
-    """Word t has the features `ids[bounds[t]:bounds[t + 1]]`. Empty `values` stand for ones."""
+    """Word t has the features `ids[bounds[t]:bounds[t + 1]]`. `values` may be `ALL_ONES`."""
 
     ids: Ids
     values: Floats
@@ -26,6 +28,14 @@ class Rows(NamedTuple):
 @kernel(inline="always")
 def value_at(values: Floats, at: int) -> np.float32:
     return values[at] if len(values) else np.float32(1)
+
+
+@kernel
+def count_uses(ids: Ids, n_features: int) -> Ids:
+    uses = np.zeros(n_features, np.int32)
+    for feature in ids:
+        uses[np.uint32(feature)] += 1
+    return uses
 
 
 def stack_rows(parts: Sequence[Rows]) -> Rows:
@@ -49,12 +59,18 @@ def score_words(rows: Rows, first: int, weights: Floats, scores: Floats) -> None
     ids, values, bounds = rows
     n_words, width = scores.shape
     for t in range(n_words):
-        for j in range(0, width, LANES):
-            total = repeat(0.0)
+        # Three groups of lanes go together, so that no sum waits for its own last addition.
+        for i in range(0, width, 3 * LANES):
+            j, k = min(i + LANES, width - LANES), min(i + 2 * LANES, width - LANES)
+            sum_i = sum_j = sum_k = repeat(0.0)
             for at in range(np.uint64(bounds[first + t]), np.uint64(bounds[first + t + 1])):
-                weight = load(weights, ids[at] * width + j)
-                total = add(total, multiply(repeat(value_at(values, at)), weight))
-            store(scores, t * width + j, total)
+                row, value = ids[at] * width, repeat(value_at(values, at))
+                sum_i = add(sum_i, multiply(value, load(weights, row + i)))
+                sum_j = add(sum_j, multiply(value, load(weights, row + j)))
+                sum_k = add(sum_k, multiply(value, load(weights, row + k)))
+            store(scores, t * width + i, sum_i)
+            store(scores, t * width + j, sum_j)
+            store(scores, t * width + k, sum_k)
 
 
 @kernel(fastmath=True, inline="always")

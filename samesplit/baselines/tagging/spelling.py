@@ -4,26 +4,26 @@ import functools
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import count
-from operator import itemgetter
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from samesplit.baselines.text.spans import Bytes, Offsets, Spans, encode
+from samesplit.jit import kernel
 
-PREFIX_LENGTHS = np.arange(1, 7)
-SUFFIX_LENGTHS = np.arange(1, 6)
-SPELLING_ATTRIBUTES = (
+LONGEST_PREFIX, LONGEST_SUFFIX = 6, 5
+ATTRIBUTES = (
     "word",
     "lower",
     "shape",
     "kind",
-    *(f"prefix{n}" for n in PREFIX_LENGTHS),
-    *(f"suffix{n}" for n in SUFFIX_LENGTHS),
+    *(f"prefix{n}" for n in range(1, LONGEST_PREFIX + 1)),
+    *(f"suffix{n}" for n in range(1, LONGEST_SUFFIX + 1)),
 )
 
+_NEWLINE = ord("\n")
 _DIGIT = re.compile(r"\d")
 _LONG_RUN = re.compile(r"(.)\1{4,}")
 _RUN = re.compile(r"(.)\1+")
@@ -47,9 +47,8 @@ def _shortened(shape: str) -> tuple[str, str]:
     return _LONG_RUN.sub(r"\1\1\1\1", shape), _RUN.sub(r"\1", shape)
 
 
-def normal_form(word: str) -> str:
-    """One spelling for composed and decomposed, wide and narrow characters."""
-    return unicodedata.normalize("NFKC", word)
+# One spelling for composed and decomposed, wide and narrow characters.
+normal_form = functools.partial(unicodedata.normalize, "NFKC")
 
 
 def _long_forms(text: str) -> tuple[str, str, str]:
@@ -68,32 +67,52 @@ def forms_of(word: str) -> tuple[str, str, str, str]:
     return word, lower, *_shortened(shape)
 
 
-def _encode_forms(words: Sequence[str]) -> tuple[Bytes, Offsets, Offsets]:
-    """`forms_of` for many words at once, as lines of one text. Starts and ends are (words, 4)."""
-    lines = "\n".join([*(word.replace("\n", " ") for word in words), ""])
-    normal, lower, long_shapes = _long_forms(lines)
-    shapes = list(map(_shortened, long_shapes.split("\n")[:-1]))
-    short = "\n".join([*map(itemgetter(0), shapes), *map(itemgetter(1), shapes), ""])
-    data = encode([normal, lower, short]).data
-    bounds = np.append(0, np.flatnonzero(data == ord("\n")) + 1)
-    return data, bounds[:-1].reshape(4, -1).T, bounds[1:].reshape(4, -1).T - 1
-
-
-def distinct_words(words: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
+def distinct_words(words: Iterable[str]) -> tuple[list[str], NDArray[np.intp]]:
     """The different words, and each word's place among them. Spelling is worked out once each."""
     places: dict[str, int] = defaultdict(count().__next__)
-    found = np.fromiter(map(places.__getitem__, words), np.intp, len(words))
+    found = np.fromiter(map(places.__getitem__, words), np.intp)
     return list(places), found
 
 
 def spell(words: Sequence[str]) -> Spans:
-    """Each word's `SPELLING_ATTRIBUTES`. An affix is a stretch of the lower case, not a copy."""
-    data, starts, ends = _encode_forms(words)
-    lower_start, lower_end = starts[:, 1:2], ends[:, 1:2]
-    characters = np.flatnonzero(data & 0xC0 != 0x80)  # a byte 10xxxxxx continues a character
-    first, last = characters.searchsorted(lower_start), characters.searchsorted(lower_end)
-    prefix_ends = characters[np.minimum(first + PREFIX_LENGTHS, last)]
-    suffix_starts = characters[np.maximum(last - SUFFIX_LENGTHS, first)]
-    starts = np.concatenate([starts, lower_start.repeat(len(PREFIX_LENGTHS), 1), suffix_starts], 1)
-    ends = np.concatenate([ends, prefix_ends, lower_end.repeat(len(SUFFIX_LENGTHS), 1)], 1)
-    return Spans(data, starts.ravel(), ends.ravel())
+    """Each word's `ATTRIBUTES`. It is `forms_of` for many words at once, as lines of one text."""
+    lines = "\n".join([*words, ""])
+    if lines.count("\n") > len(words):
+        return spell([word.replace("\n", " ") for word in words])
+    normal, lower, long_shapes = _long_forms(lines)
+    shapes = chain.from_iterable(map(_shortened, long_shapes.split("\n")[:-1]))
+    data = encode([normal, lower, "\n".join([*shapes, ""])]).data
+    return Spans(data, *_find_attributes(data, len(words)))
+
+
+@kernel
+def _find_attributes(data: Bytes, n_words: int) -> tuple[Offsets, Offsets]:
+    """`data` has a line for each word, then for each lower case, then for each shape and kind.
+
+    An affix is a stretch of the lower case, not a copy.
+    """
+    line_starts, n_lines = np.zeros(4 * n_words + 2, np.int64), 1
+    for at in range(len(data)):
+        line_starts[n_lines] = at + 1
+        n_lines += data[at] == _NEWLINE
+    starts = np.empty((n_words, 4 + LONGEST_PREFIX + LONGEST_SUFFIX), np.int64)
+    ends = np.empty_like(starts)
+    for word in range(n_words):
+        shape = 2 * n_words + 2 * word
+        for form, line in enumerate((word, n_words + word, shape, shape + 1)):
+            starts[word, form], ends[word, form] = line_starts[line], line_starts[line + 1] - 1
+        first, last = starts[word, 1], ends[word, 1]
+        # In UTF-8, a byte 10xxxxxx continues a character.
+        end = first
+        for prefix in range(4, 4 + LONGEST_PREFIX):
+            end = min(end + 1, last)
+            while data[end] & 0xC0 == 0x80:
+                end += 1
+            starts[word, prefix], ends[word, prefix] = first, end
+        start = last
+        for suffix in range(4 + LONGEST_PREFIX, starts.shape[1]):
+            start = max(start - 1, first)
+            while data[start] & 0xC0 == 0x80:
+                start -= 1
+            starts[word, suffix], ends[word, suffix] = start, last
+    return starts.reshape(-1), ends.reshape(-1)

@@ -66,10 +66,17 @@ def best_path(scores: Floats, transitions: Floats, path: TagIds) -> None:
 
 
 @kernel
-def _best_paths(scores: Floats, offsets: Offsets, transitions: Floats, paths: TagIds) -> None:
+def best_paths(scores: Floats, offsets: Offsets, transitions: Floats) -> TagIds:
+    """`best_path` for many sentences. `scores` is left as it is, and need not be padded."""
+    paths = np.empty(len(scores), np.int32)
     for sentence in range(len(offsets) - 1):
         start, stop = offsets[sentence], offsets[sentence + 1]
-        best_path(scores[start:stop], transitions, paths[start:stop])
+        copy = np.zeros((stop - start, transitions.shape[1]), np.float32)
+        for t in range(stop - start):
+            for j in range(len(transitions) - 1):
+                copy[t, j] = scores[np.uint64(start + t), j]
+        best_path(copy, transitions, paths[start:stop])
+    return paths
 
 
 def constrain(transitions: ArrayLike, allowed: NDArray[np.bool_]) -> Floats:
@@ -97,11 +104,9 @@ def viterbi(
     >>> viterbi([[0, 5], [0, 5]], [0, 2], second_never_starts)
     array([0, 1], dtype=int32)
     """
-    scores, offsets = np.asarray(scores), np.array(offsets, dtype=np.int64)
+    scores, offsets = np.ascontiguousarray(scores, np.float32), np.array(offsets, dtype=np.int64)
     if scores.ndim != 2 or not scores.shape[1] or allowed.shape != (scores.shape[1] + 1,) * 2:
         raise ValueError(f"Scores of shape {scores.shape} do not fit transitions {allowed.shape}.")
     if offsets[0] != 0 or offsets[-1] != len(scores) or (offsets[1:] < offsets[:-1]).any():
         raise ValueError(f"The offsets must rise from 0 to the {len(scores)} words.")
-    paths = np.empty(len(scores), dtype=np.int32)
-    _best_paths(padded(scores, scores.shape[1]), offsets, constrain(transitions, allowed), paths)
-    return paths
+    return best_paths(scores, offsets, constrain(transitions, allowed))

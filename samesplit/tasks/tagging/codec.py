@@ -37,13 +37,13 @@ class TagCodec(Storable):
     label_names : list of str, optional
         The names of integer tags. Without them, integers are plain tags.
     bioes : bool
-        Whether IOB1 and IOB2 become BIOES inside. Tags in BIOES or BILOU always do.
+        Whether IOB1 and IOB2 become BIOES inside. The other schemes always do.
 
     Attributes
     ----------
     classes_ : list
         The tags that `decode` can give, sorted, in the user's type.
-    scheme_ : {"IOB1", "IOB2", "BIOES", "BILOU"} or None
+    scheme_ : {"IOB1", "IOB2", "BIOES", "BILOU", "BMES"} or None
     states_ : list of str
         The name of each id.
     allowed_ : bool array of shape (n_states + 1, n_states + 1)
@@ -108,7 +108,7 @@ class TagCodec(Storable):
 
     @property
     def _inner_scheme(self) -> str:
-        return "BIOES" if self.bioes or self.scheme_ in ("BIOES", "BILOU") else "IOB2"
+        return "IOB2" if self.scheme_ in ("IOB1", "IOB2") and not self.bioes else "BIOES"
 
     def _build_tables(self) -> None:
         places = {name: place for place, name in enumerate(self.class_names)}
@@ -161,10 +161,7 @@ class TagCodec(Storable):
 
     def decode(self, ids: NDArray[np.integer], offsets: Offsets) -> NDArray[np.object_]:
         """What `predict` returns: a list of the user's tags for each sentence."""
-        return self.tags_at(self.written_[self.previous_ids(ids, offsets), ids], offsets)
-
-    def tags_at(self, places: NDArray[np.integer], offsets: Offsets) -> NDArray[np.object_]:
-        """`decode` for places in `classes_`."""
+        places = self.written_[self.previous_ids(ids, offsets), ids]
         return ragged(unflatten(np.array(self.classes_, dtype=object)[places].tolist(), offsets))
 
     def continuation_ids(self) -> TagIds:
@@ -176,15 +173,21 @@ class TagCodec(Storable):
         return np.array(inner, dtype=np.int32)
 
     def export_state(self) -> dict[str, Any]:
-        return {"classes_": self.classes_, "scheme_": self.scheme_}
+        return {name: v for name, v in vars(self).items() if name in ("classes_", "scheme_")}
 
     def restore_state(self, state: dict[str, Any]) -> None:
         self.classes_, self.scheme_ = state["classes_"], state["scheme_"]
-        check_state(isinstance(self.classes_, list) and self.classes_, "tags")
-        check_state(len(self.classes_) <= 4 * MAX_TAGS, "number of tags")
+        check_state(isinstance(self.classes_, list), "tags")
+        check_state(set(map(type, self.classes_)) in ({str}, {int}, {bool}, {int, bool}), "tags")
+        check_state(len(set(self.classes_)) == len(self.classes_) <= 4 * MAX_TAGS, "number of tags")
         check_state(self.scheme_ is None or self.scheme_ in SCHEMES, "tag scheme")
         self._build_tables()
         check_state(self.states_, "tags")
+
+
+def check_codec(loaded: Any) -> TagCodec:
+    check_state(isinstance(loaded, TagCodec) and hasattr(loaded, "states_"), "tags")
+    return loaded
 
 
 def _allowed_pairs(states: list[str], scheme: str) -> NDArray[np.bool_]:

@@ -27,7 +27,8 @@ class BaseTagger(TaskEstimator):
         return self.codec_.classes_
 
     def _check_sentences(self, X: Any) -> list[list[Any]]:
-        check_is_fitted(self)
+        if not hasattr(self, "codec_"):  # scikit-learn's check is slow beside a short sentence
+            check_is_fitted(self, "codec_")
         return as_sentences(X)
 
     @abstractmethod

@@ -13,14 +13,6 @@ from samesplit.tasks.inputs import as_rows, is_missing, offsets_of
 Offsets = NDArray[np.int64]
 
 
-def batches_of(offsets: Offsets, n_words: int) -> list[tuple[int, int]]:
-    """Runs `first:last` of whole sentences with about `n_words` words each. Never none."""
-    if offsets[-1] <= n_words:
-        return [(0, len(offsets) - 1)]
-    cuts = offsets.searchsorted(np.arange(n_words, offsets[-1], n_words))
-    return list(pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1})))
-
-
 def flatten(sentences: Iterable[Iterable[Any]]) -> list[Any]:
     return list(chain.from_iterable(sentences))
 

@@ -9,6 +9,7 @@ IOB1    I          I I I        B only straight after the same type
 IOB2    B          B I I
 BIOES   S          B I E
 BILOU   U          B I L
+BMES    S          B M E
 ======  =========  ===========  ================================
 """
 
@@ -31,10 +32,11 @@ Indices = NDArray[np.intp]
 MAX_TAGS = 2000
 OUTSIDE = "O"
 # The prefix for an entity's only word, and for its first, inner and last words.
-SCHEMES = {"IOB1": "IIII", "IOB2": "BBII", "BIOES": "SBIE", "BILOU": "UBIL"}
+SCHEMES = {"IOB1": "IIII", "IOB2": "BBII", "BIOES": "SBIE", "BILOU": "UBIL", "BMES": "SBME"}
 ONLY, FIRST, INNER, LAST = range(4)
 
-_CHUNK_TAG = re.compile(r"[BIESLU]([-_].+)?", re.DOTALL)
+_PREFIXES = "BIESLUM"
+_CHUNK_TAG = re.compile(rf"[{_PREFIXES}]([-_].+)?", re.DOTALL)
 
 
 def has_prefix(name: str) -> bool:
@@ -133,7 +135,7 @@ class FlatTags:
     def entities(self) -> Entities:
         """By conlleval's lenient rule: any tag but O is in an entity, however that begins."""
         after_last = np.roll(self.has_prefix_in("ESLU"), 1)
-        joined = self._follows_same_type & self.has_prefix_in("IEL") & ~after_last
+        joined = self._follows_same_type & self.has_prefix_in("IMEL") & ~after_last
         return self._entities(~self.has_prefix_in(OUTSIDE), joined)
 
     def strict_entities(self, scheme: str) -> Entities:
@@ -163,6 +165,8 @@ class FlatTags:
         prefixes = {split_tag(name)[0] for name in self.names}
         if not prefixes.isdisjoint("LU"):
             return "BILOU"
+        if "M" in prefixes:
+            return "BMES"
         if not prefixes.isdisjoint("ES"):
             return "BIOES"
         starts = self.entities().starts
@@ -173,16 +177,15 @@ class FlatTags:
         """The same entities, written in `scheme`."""
         starts, stops, entity_suffixes = self.entities()
         suffixes, types = np.unique(entity_suffixes.astype(str), return_inverse=True)
-        letters = "BIESLU"
-        letter_at = [letters.index(prefix) for prefix in SCHEMES[scheme]]
+        letter_at = [_PREFIXES.index(prefix) for prefix in SCHEMES[scheme]]
         prefixes = np.full(len(self.codes), letter_at[INNER])
         prefixes[stops - 1] = letter_at[LAST]
         prefixes[starts] = np.where(stops - starts == 1, letter_at[ONLY], letter_at[FIRST])
         if scheme == "IOB1":
-            prefixes[starts[self._follows_same_type[starts]]] = letters.index("B")
-        candidates = [OUTSIDE, *(letter + suffix for suffix in suffixes for letter in letters)]
+            prefixes[starts[self._follows_same_type[starts]]] = _PREFIXES.index("B")
+        candidates = [OUTSIDE, *(letter + suffix for suffix in suffixes for letter in _PREFIXES)]
         inside, codes = ~self.has_prefix_in(OUTSIDE), np.zeros_like(self.codes)
-        codes[inside] = 1 + len(letters) * np.repeat(types, stops - starts) + prefixes[inside]
+        codes[inside] = 1 + len(_PREFIXES) * np.repeat(types, stops - starts) + prefixes[inside]
         is_used = np.bincount(codes) > 0
         names = [str(candidates[code]) for code in np.flatnonzero(is_used)]
         return FlatTags(names, names, (np.cumsum(is_used) - 1)[codes], self.offsets)
@@ -194,7 +197,7 @@ def convert_tags(y: Any, scheme: str, label_names: LabelNames = None) -> list[li
     Parameters
     ----------
     y : list of lists of tags
-    scheme : {"IOB1", "IOB2", "BIOES", "BILOU"}
+    scheme : {"IOB1", "IOB2", "BIOES", "BILOU", "BMES"}
     label_names : list of str, optional
         The names of integer tags.
 

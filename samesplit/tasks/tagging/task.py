@@ -64,6 +64,16 @@ def _codes(names: Sequence[str], index: dict[Any, int]) -> Indices:
     return np.fromiter(map(index.__getitem__, names), np.intp, len(names))
 
 
+def _strict_scheme(gold: FlatTags) -> str:
+    scheme = gold.scheme()
+    if len(gold.entities().starts) and not len(gold.strict_entities(scheme).starts):
+        raise ValueError(
+            f"strict=True finds no valid {scheme} entity in gold with tags like {gold.names[:4]}. "
+            "For another scheme, such as IOE, leave strict out or use convert_tags on both sides."
+        )
+    return scheme
+
+
 def _match_entities(
     gold: FlatTags, predicted: FlatTags, strict_scheme: str | None, index: dict[Any, int]
 ) -> dict[str, Items]:
@@ -151,7 +161,7 @@ class Tagging(Task):
             metrics["unseen_accuracy"] = ratio("right_unseen_words", "unseen_words")
 
         if chunked:
-            scheme = check_scheme(scheme or gold.scheme()) if strict else None
+            scheme = check_scheme(scheme or _strict_scheme(gold)) if strict else None
             items = _match_entities(gold, predicted, scheme, index)
             metrics = {**MICRO_METRICS, **metrics}
             rule = f"strict {scheme} entities" if strict else "entities as conlleval reads them"

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,11 +7,11 @@ from hypothesis import strategies as st
 
 import samesplit as ss
 from samesplit.baselines import CRFTagger, PerceptronTagger
-from samesplit.baselines.tagging.feature_dicts import dict_rows
+from samesplit.baselines.tagging.feature_dicts import read_dicts
 from samesplit.baselines.tagging.features import Features
-from samesplit.baselines.tagging.spelling import forms_of, spell
+from samesplit.baselines.tagging.spelling import ATTRIBUTES, forms_of, spell
+from samesplit.baselines.tagging.templates import EDGE, TEMPLATES, template_name
 from samesplit.baselines.text.spans import decode
-from samesplit.baselines.text.string_table import StringTable
 from samesplit.tasks.tagging.codec import TagCodec
 
 
@@ -24,9 +26,8 @@ def crf(corpus):
 
 
 def features_of(word):
-    table = StringTable()
-    rows = dict_rows([word], table, add=True)
-    return {name[1:]: v for name, v in zip(table.names(rows.ids), rows.values, strict=True)}
+    names, values, _ = read_dicts([word])
+    return dict(zip(decode(names), values, strict=True))
 
 
 def learned_names(X, y):
@@ -65,6 +66,39 @@ def test_words_are_spelled_together_as_they_are_alone(words):
         expected += [*forms, *(forms[1][:n] for n in range(1, 7))]
         expected += [forms[1][-n:] for n in range(1, 6)]
     assert decode(spell(words)) == expected
+
+
+@given(st.lists(st.lists(st.sampled_from(["a", "Ab", "abcd", "7", "น้ำ"]), max_size=5), max_size=4))
+def test_each_template_reads_the_words_that_it_names(X):
+    X = [*X, ["a"]]
+    names = iter(learned_names(X, [["N"] * len(words) for words in X]))
+    for words in X:
+        spelled = [dict(zip(ATTRIBUTES, decode(spell([word])), strict=True)) for word in words]
+        for i, found in zip(range(len(words)), names, strict=False):
+            for template in TEMPLATES:
+                if "usual_tags" not in dict(template):
+                    values = (
+                        spelled[i + offset][name] if 0 <= i + offset < len(words) else EDGE
+                        for name, offset in template
+                    )
+                    assert f"{template_name(template)}={','.join(values)}" in found
+
+
+def test_a_stored_model_is_exactly_the_fitted_one(crf, corpus, tmp_path):
+    ss.save(crf, tmp_path / "crf")
+    loaded = ss.load(tmp_path / "crf")
+    np.testing.assert_array_equal(loaded.weights_, crf.weights_)
+    gold = corpus.test.X, corpus.test.y
+    np.testing.assert_array_equal(loaded.log_likelihood(*gold), crf.log_likelihood(*gold))
+    assert loaded.top_features(3).equals(crf.top_features(3))
+
+
+def test_strings_that_no_weight_needs_are_forgotten():
+    X = [[{"w": "tea"}, {"w": "zq81"}, {"w": "sip"}]] * 5
+    X = [[{**word, "secret": 1e-9} for word in words] for words in X]
+    stored = pickle.dumps(CRFTagger().fit(X, [["N", "N", "V"]] * 5))
+    assert b"w=tea" in stored
+    assert b"secret" not in stored
 
 
 def test_a_training_word_never_sees_its_own_tag():
@@ -106,7 +140,7 @@ def test_only_transitions_can_learn_to_alternate():
 
 def test_warm_start_keeps_the_old_and_learns_the_new(corpus):
     train, test = corpus.train, corpus.test
-    crf = CRFTagger(warm_start=True).fit(train.X, train.y)
+    crf = pickle.loads(pickle.dumps(CRFTagger(warm_start=True).fit(train.X, train.y)))
     before = crf.score(test.X, test.y)
     words, tags = ["we", "met", "zorb", "today"], ["O", "O", "B-PER", "O"]
     assert crf.predict([words])[0] != tags

@@ -1,5 +1,6 @@
 """What all four classical taggers promise."""
 
+import pickle
 import unicodedata
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 
 import samesplit as ss
 from samesplit.baselines import CRFTagger, HMMTagger, MostFrequentTagger, PerceptronTagger
-from samesplit.baselines.tagging import chain
+from samesplit.baselines.tagging import chain, weights
 from samesplit.tasks import get_task
 from samesplit.tasks.tagging import convert_tags
 from samesplit.tasks.tagging.schemes import SCHEMES
@@ -100,12 +101,14 @@ def test_context_and_spelling_beat_the_most_frequent_tag(name):
 @pytest.mark.parametrize(
     ("tagger", "name", "damage"),
     [
-        (MostFrequentTagger, "choices_", lambda choices: choices + 9),
-        (HMMTagger, "counts_", lambda counts: counts[:-1]),
+        (MostFrequentTagger, "tags_", lambda tags: {**tags, "a": "B-NEW"}),
+        (HMMTagger, "counts_", lambda packed: {**packed, "values": -packed["values"]}),
+        (HMMTagger, "codec_", clone),
         (HMMTagger, "transitions_", lambda table: table[:-1]),
-        (CRFTagger, "weights_", lambda weights: weights[:-1]),
-        (CRFTagger, "weights_", lambda weights: weights * np.nan),
-        (CRFTagger, "features_", lambda state: {**state, "usual": state["usual"][:0]}),
+        (CRFTagger, "weights_", lambda packed: {**packed, "shape": packed["shape"][::-1]}),
+        (CRFTagger, "weights_", lambda packed: {**packed, "values": packed["values"] | 0x7F80}),
+        (CRFTagger, "features_", lambda state: {**state, "keys": state["values"]}),
+        (CRFTagger, "features_", lambda state: {**state, "tag_counts": state["tag_counts"][:-1]}),
     ],
 )
 def test_a_damaged_state_is_refused(tagger, name, damage):
@@ -117,9 +120,34 @@ def test_a_damaged_state_is_refused(tagger, name, damage):
         clone(model).restore_state({**state, name: damage(state[name])})
 
 
+@pytest.mark.parametrize("tagger", TAGGERS)
+def test_a_stored_tagger_does_not_keep_the_order_of_the_text(tagger):
+    words = ["zulu", "mike", "alfa", "xray"]
+    stored = pickle.dumps(tagger().fit([words, ["."] * 5], [[*"ABCD"], ["."] * 5]))
+    assert sorted(words, key=lambda word: stored.index(word.encode())) == sorted(words)
+
+
+@pytest.mark.parametrize("tagger", TAGGERS)
+def test_an_unfitted_tagger_is_stored_as_its_parameters(tagger, tmp_path):
+    ss.save(tagger(label_names=["O"]), tmp_path / "tagger")
+    assert ss.load(tmp_path / "tagger").label_names == ["O"]
+
+
+def test_the_most_frequent_tag_breaks_ties_by_the_commoner_tag():
+    model = MostFrequentTagger().fit([[*"aabbccddd"]], [[*"AZABZYCCC"]])
+    assert model.predict([[*"abcx"]])[0] == ["A", "A", "Z", "C"]
+
+
+@pytest.mark.parametrize("tagger", TAGGERS)
+def test_a_column_of_ids_is_refused_as_tags(tagger):
+    ids = np.arange(3000).reshape(-1, 10).astype(str)
+    with pytest.raises(ValueError, match=r"3,000 different tags.*words or ids"):
+        tagger().fit(ids, ids)
+
+
 @pytest.mark.parametrize("tagger", CHAINS)
 def test_too_many_weights_are_refused(tagger, monkeypatch):
-    monkeypatch.setattr(chain, "MAX_WEIGHTS", 100)
+    monkeypatch.setattr(weights, "MAX_WEIGHTS", 100)
     with pytest.raises(ValueError, match="words or ids"):
         tagger().fit(X, Y)
 
