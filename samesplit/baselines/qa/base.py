@@ -1,5 +1,6 @@
 """What every question-answering model shares: ranked candidates, and when to give no answer."""
 
+from abc import abstractmethod
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -43,8 +44,9 @@ class QAEstimator(TaskEstimator):
     no_answer_threshold: float | str | None
     no_answer_threshold_: float | None
 
+    @abstractmethod
     def _rank(self, pairs: list[Pair], top_k: int) -> list[Ranking]:
-        raise NotImplementedError
+        """Each pair's `top_k` best candidates."""
 
     def predict(self, X: Any) -> NDArray[np.object_]:
         """For each `(question, context)`, a list of one `Answer`, or of none."""
@@ -64,7 +66,8 @@ class QAEstimator(TaskEstimator):
     def _learns_threshold(self, y: list[list[Answer]]) -> bool:
         """Whether the threshold is left to the data, and this gold has questions to abstain on."""
         given = self.no_answer_threshold
-        if not (given is None or given == "auto" or isinstance(given, Real)):
+        is_number = isinstance(given, Real) and not np.isnan(float(given))
+        if not (given is None or given == "auto" or is_number):
             raise ValueError(f"no_answer_threshold is 'auto', a number or None, not {given!r}.")
         return given == "auto" and not all(y)
 

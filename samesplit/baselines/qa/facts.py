@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesplit.baselines.qa.passages import Tokens, match_weights
-from samesplit.baselines.qa.words import TOKEN, Kind, describe
+from samesplit.baselines.qa.words import Kind, hash_of
 from samesplit.jit import kernel
 
 Facts = NDArray[np.void]
@@ -35,9 +35,8 @@ FACTS = np.dtype([(name, "<i8") for name in _FACT_NAMES])
 # Rows of zeros on each side of the facts, so that a template can look past the ends.
 MARGIN = 2
 
-_HOW, _WHAT, _WHICH = np.frombuffer(b"".join(map(describe, ("how", "what", "which"))), TOKEN)[
-    "word"
-]
+_HOW, _WHAT, _WHICH = map(hash_of, ("how", "what", "which"))
+_NO_KIND = len(Kind)
 _COMMON_IDF = 0.5
 
 
@@ -87,7 +86,7 @@ def _stem_at(tokens: Tokens, place: int) -> int:
 
 @kernel
 def _kind_at(tokens: Tokens, place: int) -> int:
-    return tokens[place]["kind"] if 0 <= place < len(tokens) else 32
+    return tokens[place]["kind"] if 0 <= place < len(tokens) else _NO_KIND
 
 
 @kernel
@@ -117,6 +116,16 @@ def _note_words(question: Tokens, context: Tokens, asked: Asked, facts: Facts) -
 
 
 @kernel
+def _run(question: Tokens, q: int, context: Tokens, i: int, step: int) -> int:
+    """How many words, up to 3, go on matching to the left or to the right of `q` and `i`."""
+    for n in range(1, 4):
+        stem = _stem_at(question, q + n * step)
+        if stem < 0 or stem != _stem_at(context, i + n * step):
+            return n - 1
+    return 3
+
+
+@kernel
 def _note_matches(
     question: Tokens, context: Tokens, asked: Asked, weights: NDArray[np.float64], facts: Facts
 ) -> NDArray[np.int64]:
@@ -127,17 +136,8 @@ def _note_matches(
         for q in range(len(question)):
             if question[q]["stem"] != context[i]["stem"]:
                 continue
-            left, right = 0, 0
-            while (
-                left < 3
-                and _stem_at(question, q - left - 1) == _stem_at(context, i - left - 1) >= 0
-            ):
-                left += 1
-            while (
-                right < 3
-                and _stem_at(question, q + right + 1) == _stem_at(context, i + right + 1) >= 0
-            ):
-                right += 1
+            left = _run(question, q, context, i, np.int64(-1))
+            right = _run(question, q, context, i, np.int64(1))
             if left + right > longest:
                 longest, aligned[i] = left + right, q
                 fact["left_run"], fact["right_run"] = left + 1, right + 1
@@ -208,14 +208,10 @@ def _note_surroundings(
     """Takes one sentence."""
     left = _sweep(aligned, weights, facts)
     right = _sweep(aligned[::-1].copy(), weights, facts[::-1].copy())[::-1]
-    to_focus, to_verb = (
-        _signed_distances(aligned, asked.focus),
-        _signed_distances(aligned, asked.verb),
-    )
-    to_final, to_before = (
-        _signed_distances(aligned, asked.final),
-        _signed_distances(aligned, asked.before),
-    )
+    to_focus = _signed_distances(aligned, asked.focus)
+    to_verb = _signed_distances(aligned, asked.verb)
+    to_final = _signed_distances(aligned, asked.final)
+    to_before = _signed_distances(aligned, asked.before)
     clause_start = 0
     for i in range(len(facts)):
         f = facts[i]

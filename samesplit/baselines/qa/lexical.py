@@ -1,10 +1,12 @@
 """What the two classical models share: reading pairs, and turning token spans into answers."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from samesplit.baselines.compact import CompactModel, check_array
 from samesplit.baselines.qa.base import QAEstimator, Ranking
 from samesplit.baselines.qa.passages import Passages, Tokens, learn_rarity, read_pairs, weigh
 from samesplit.jit import kernel
@@ -34,12 +36,12 @@ def best_spans(spans: Spans, top_k: int) -> Spans:
     return best
 
 
-class LexicalQA(QAEstimator):
+class LexicalQA(CompactModel, QAEstimator):
     """A model over token records, which learns how rare each word is from the training contexts."""
 
+    @abstractmethod
     def _rank_spans(self, question: Tokens, context: Tokens, top_k: int) -> tuple[Spans, float]:
         """The best spans of a context that has tokens, and the confidence in answering."""
-        raise NotImplementedError
 
     def _start_fit(
         self, X: Any, y: Any, X_val: Any, y_val: Any
@@ -65,9 +67,8 @@ class LexicalQA(QAEstimator):
             chunk = pairs[first : first + _PAIRS_AT_ONCE]
             tokens, questions, contexts = read_pairs(chunk)
             weigh(tokens, self.stems_, self.idf_)
-            for (_, text), (a, b), (c, d) in zip(
-                chunk, questions.tolist(), contexts.tolist(), strict=True
-            ):
+            bounds = np.hstack([questions, contexts]).tolist()
+            for (_, text), (a, b, c, d) in zip(chunk, bounds, strict=True):
                 rankings.append(self._rank_one(text, tokens[a:b], tokens[c:d], top_k))
         return rankings
 
@@ -81,9 +82,17 @@ class LexicalQA(QAEstimator):
             candidates.append(ScoredAnswer(text[start:end], start, end, score))
         return Ranking(candidates, confidence)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "no_answer_threshold_")
+
+    def _pack(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("stems_", "idf_", "no_answer_threshold_")}
+
     def restore_state(self, state: dict[str, Any]) -> None:
-        super().restore_state(state)
-        check_state(self.stems_.dtype == np.int32 and self.stems_.ndim == 1, "word stems")
-        check_state(self.idf_.dtype == np.float32, "word rarities")
-        check_state(self.idf_.shape == (len(self.stems_) + 1,), "word rarities")
-        check_state(((self.idf_ > 0) & (self.idf_ <= 1)).all(), "word rarities")
+        self.stems_ = stems = check_array(state["stems_"], np.int32, (None,), "word stems")
+        check_state(np.all(stems[:-1] < stems[1:]), "word stems")
+        self.idf_ = check_array(state["idf_"], np.float32, (len(stems) + 1,), "word rarities")
+        check_state(np.all((self.idf_ > 0) & (self.idf_ <= 1)), "word rarities")
+        self.no_answer_threshold_ = threshold = state["no_answer_threshold_"]
+        is_number = isinstance(threshold, float) and not np.isnan(threshold)
+        check_state(threshold is None or is_number, "no-answer threshold")

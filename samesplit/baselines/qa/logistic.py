@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from samesplit.baselines.compact import pack_table, unpack_table
 from samesplit.baselines.qa import span_model
 from samesplit.baselines.qa.lexical import LexicalQA, Spans
 from samesplit.baselines.qa.passages import Passages, Tokens, read_pairs, weigh
@@ -13,7 +14,7 @@ from samesplit.baselines.qa.span_model import COVERS, ENDS, STARTS, WHOLE, SpanM
 from samesplit.baselines.qa.templates import SPAN_FEATURES, TOKEN_FEATURES
 from samesplit.datasets.corpus import Split
 from samesplit.datasets.splitting import holdout
-from samesplit.parameters import check_count, check_rate
+from samesplit.parameters import check_count, check_rate, check_share
 from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.estimator import SearchSpace
@@ -88,13 +89,17 @@ class LogisticQA(LexicalQA):
         no_answer_threshold: float | str | None = "auto",
         validation_fraction: float = 0.1,
         random_state: Any = 0,
-    ):
+    ) -> None:
         self.epochs = epochs
         self.learning_rate = learning_rate
         self.max_answer_tokens = max_answer_tokens
         self.no_answer_threshold = no_answer_threshold
         self.validation_fraction = validation_fraction
         self.random_state = random_state
+
+    @property
+    def n_parameters_(self) -> int:
+        return int(np.count_nonzero(self.weights_))
 
     def _check_parameters(self) -> None:
         check_count("epochs", self.epochs)
@@ -106,6 +111,7 @@ class LogisticQA(LexicalQA):
                 f"{MAX_ANSWER_TOKENS}. Use None to fit it to the training answers."
             )
         check_rate("learning_rate", self.learning_rate)
+        check_share("validation_fraction", self.validation_fraction)
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Train on each question's first answer. `X_val` serves the no-answer threshold only."""
@@ -141,7 +147,6 @@ class LogisticQA(LexicalQA):
             for examples in np.array_split(order, 1 + lengths.sum() // _TOKENS_PER_CALL):
                 span_model.train_on(model, passages, gold, examples, rate, not answered.all())
         self.weights_ = model.weights[:, :3].copy()
-        self.n_parameters_ = int(np.count_nonzero(self.weights_))
 
     def _model(self, weights: NDArray[np.float32]) -> SpanModel:
         return SpanModel(
@@ -159,7 +164,7 @@ class LogisticQA(LexicalQA):
 
         A name such as ``starts: asks kind`` is the role of the weight, then the facts combined.
         """
-        check_is_fitted(self, "weights_")
+        check_is_fitted(self)
         [pair] = get_task("qa").check_X([x])
         tokens, [(a, b)], [(c, d)] = read_pairs([pair])
         if c == d:
@@ -185,9 +190,13 @@ class LogisticQA(LexicalQA):
         pieces = [(text[:start], 0.0), (text[start:end], decision), (text[end:], 0.0)]
         return Explanation(text[start:end], decision, 0.0, contributions, pieces)
 
+    def _pack(self) -> dict[str, Any]:
+        weights, longest = pack_table(self.weights_), self.max_answer_tokens_
+        return {**super()._pack(), "weights_": weights, "max_answer_tokens_": longest}
+
     def restore_state(self, state: dict[str, Any]) -> None:
         super().restore_state(state)
-        weights, longest = self.weights_, self.max_answer_tokens_
-        check_state(weights.dtype == np.float32 and weights.shape[1:] == (3,), "weights")
-        check_state(len(weights).bit_count() == 1 and np.isfinite(weights).all(), "weights")
+        self.weights_ = weights = unpack_table(state["weights_"], np.float32, "weights")
+        check_state(len(weights).bit_count() == 1 and weights.shape[1] == 3, "weights")
+        self.max_answer_tokens_ = longest = state["max_answer_tokens_"]
         check_state(type(longest) is int and 1 <= longest <= MAX_ANSWER_TOKENS, "answer length")

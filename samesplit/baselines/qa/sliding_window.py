@@ -88,16 +88,21 @@ class SlidingWindowQA(LexicalQA):
 
     search_space: ClassVar[SearchSpace] = {"window": (5, 60, "log")}
 
-    def __init__(self, *, window: int = 30, no_answer_threshold: float | str | None = "auto"):
+    def __init__(
+        self, *, window: int = 30, no_answer_threshold: float | str | None = "auto"
+    ) -> None:
         self.window = window
         self.no_answer_threshold = no_answer_threshold
+
+    @property
+    def n_parameters_(self) -> int:
+        return len(self.idf_)
 
     def fit(self, X: Any, y: Any, X_val: Any = None, y_val: Any = None) -> Self:
         """Learn how rare words are. As no answer is learned, X can stand in for `X_val`."""
         check_count("window", self.window)
         X, y, X_val, y_val = self._start_fit(X, y, X_val, y_val)
         self._read_training_pairs(X)
-        self.n_parameters_ = len(self.idf_)
         self._choose_threshold(*((X, y) if all(y_val) else (X_val, y_val)))
         return self
 

@@ -96,7 +96,7 @@ TOKEN = np.dtype(
 )
 
 
-def _hash(text: str) -> int:
+def hash_of(text: str) -> int:
     return crc32(text.encode("utf-8", "surrogatepass")) >> 1
 
 
@@ -114,5 +114,5 @@ def describe(word: str) -> bytes:
     word = unicodedata.normalize("NFKC", word)
     folded = word.casefold()
     stem = _INFLECTION.sub("", folded)[:_STEM_LETTERS] if folded.isalpha() else folded
-    hashes = map(_hash, (folded, stem, folded[-3:]))
+    hashes = map(hash_of, (folded, stem, folded[-3:]))
     return struct.pack("<4i16x", *hashes, _kind(word, folded))

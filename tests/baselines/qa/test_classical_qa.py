@@ -133,6 +133,8 @@ def test_explain_adds_up_to_the_score_of_the_prediction():
         (LogisticQA(epochs=1.5), "epochs"),
         (LogisticQA(learning_rate=0), "learning_rate"),
         (LogisticQA(max_answer_tokens=10**6), "limit"),
+        (LogisticQA(validation_fraction=-1), "validation_fraction"),
+        (LogisticQA(no_answer_threshold=np.nan), "no_answer_threshold"),
     ],
 )
 def test_bad_parameters_are_refused_by_fit(estimator, message):
@@ -145,9 +147,10 @@ def test_bad_parameters_are_refused_by_fit(estimator, message):
 @pytest.mark.parametrize(
     ("name", "damage"),
     [
-        ("weights_", lambda weights: weights[:-1]),
-        ("weights_", lambda weights: weights[:, :2]),
-        ("weights_", lambda weights: weights * np.nan),
+        ("weights_", lambda packed: {**packed, "shape": packed["shape"][::-1]}),
+        ("weights_", lambda packed: {**packed, "values": packed["values"] * np.nan}),
+        ("stems_", lambda stems: stems[::-1]),
+        ("no_answer_threshold_", lambda _: "x"),
         ("idf_", lambda idf: idf[:-1]),
         ("max_answer_tokens_", lambda _: 0),
     ],
