@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samesplit.datasets.places import Places
 from samesplit.tasks import get_task
 
 
 def _take(values: Any, rows: NDArray[np.intp]) -> Any:
     if values is None:
         return None
+    if isinstance(values, Places):
+        return values.take(rows)
     return values[rows] if isinstance(values, np.ndarray) else [values[i] for i in rows.tolist()]
 
 
@@ -27,7 +30,7 @@ class Split:
     y : list, or an indicator matrix for the multi-label task
     groups : list or None
         The document or article of each example.
-    sources : list of str or None
+    sources : sequence of str, or None
         Where each example came from, such as ``train.csv:17`` (a line) or ``X[16]``.
     """
 

@@ -18,11 +18,12 @@ class Examples:
     task: str
     X: list[Any] = field(default_factory=list)
     y: list[Any] = field(default_factory=list)
-    sources: list[str] = field(default_factory=list)
+    sources: Sequence[str] = field(default_factory=list)
     groups: Sequence[Hashable] | None = None
     label_names: list[str] | None = None
 
     def add(self, x: Any, y: Any, source: str) -> None:
+        assert isinstance(self.sources, list)
         self.X.append(x)
         self.y.append(y)
         self.sources.append(source)
@@ -48,8 +49,10 @@ def join(pieces: Sequence[Examples]) -> Examples:
 
 def located(error: Exception, sources: Sequence[str]) -> ValueError:
     """A task's complaint about some row, led by the place that the row was read from."""
-    row = re.search(r"\brow (\d+)", str(error))
-    return ValueError(f"{sources[int(row[1]) if row else 0]}: {error}")
+    # Where a message names a row that set the pattern and one that breaks it, the latter is later.
+    rows = map(int, re.findall(r"\brow (\d{1,18})", str(error)))
+    row = max((row for row in rows if row < len(sources)), default=0)
+    return ValueError(f"{sources[row]}: {error}")
 
 
 def checked(examples: Examples) -> Examples:
@@ -61,8 +64,8 @@ def checked(examples: Examples) -> Examples:
     return replace(examples, X=X, y=y)
 
 
-def batches(items: Iterable[Item], size: int | None) -> Iterator[list[Item]]:
-    """Lists of `size` items, or one list of them all."""
+def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Lists of `size` items; the last may be shorter."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch

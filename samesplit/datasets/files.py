@@ -8,22 +8,33 @@ import gzip
 import io
 import lzma
 import os
+import re
 import zlib
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
+
+import numpy as np
 
 from samesplit.datasets import limits
 from samesplit.datasets.options import Request
 
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**18
 _SAMPLE_CHARACTERS = 2**16
+_KEPT_BYTES = 2**24  # a compressed file that holds no more is decompressed only once
+# Files that are joined end to end keep theirs. Before a space or a tab, it is a word in CoNLL.
+_INNER_BYTE_ORDER_MARK = re.compile("\ufeff(?<![^\n]\ufeff)(?![ \t])")
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 def plain_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def split_lines(text: str) -> list[str]:
+    """Only CR and LF end a line, unlike in `str.splitlines`."""
+    return plain_newlines(text).removesuffix("\n").split("\n")
 
 
 def format_suffix(name: str) -> str:
@@ -32,16 +43,19 @@ def format_suffix(name: str) -> str:
     return os.path.splitext(stem)[1] if suffix in _OPENERS else suffix
 
 
-def _count_lines(text: str) -> int:
-    return text.count("\n") or text.count("\r")
+def _count_lines(data: str | bytes) -> int:
+    if isinstance(data, str):
+        return data.count("\n") or data.count("\r")
+    # Several times quicker than `bytes.count`.
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) or data.count(b"\r")
 
 
 def _undecodable(name: str, error: UnicodeError, encoding: str, n_lines: int) -> ValueError:
     before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
-    line = n_lines + _count_lines(before.decode("latin-1")) + 1
     return ValueError(
-        f"{name}:{line}: the text is not in the encoding {encoding}. Pass the one it was saved in, "
-        "such as encoding='cp1252' (Windows) or encoding='utf-16', or save it as UTF-8."
+        f"{name}:{n_lines + _count_lines(before) + 1}: the text is not in the encoding {encoding}. "
+        "Pass the one it was saved in, such as encoding='cp1252' (Windows) or encoding='utf-16', "
+        "or save it as UTF-8."
     )
 
 
@@ -56,16 +70,41 @@ def encoding_of(request: Request) -> str:
     return encoding
 
 
-def read_document(path: str, name: str, request: Request) -> str:
+def read_document(path: str, name: str, encoding: str, request: Request) -> str:
     """The whole of a file that holds a single example."""
-    if path.lower().endswith(tuple(_OPENERS)):
-        return "\n".join(DataFile(Path(path), name, request).lines())
-    encoding = encoding_of(request)
+    if not path.lower().endswith(tuple(_OPENERS)):
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))  # quicker than `open`
+        try:
+            data = os.read(descriptor, _SAMPLE_CHARACTERS)
+            is_whole = not os.read(descriptor, 1)
+        finally:
+            os.close(descriptor)
+        # A long or undecodable text is left to `DataFile`, which has the limits and the messages.
+        with contextlib.suppress(UnicodeError):
+            if is_whole and "\0" not in (text := data.decode(encoding)):
+                return plain_newlines(text.removeprefix("\ufeff"))
+    text = ""
+    for block in DataFile(Path(path), name, request).blocks():
+        text += block
+        limits.check_text_lengths([text], [name])
+    return plain_newlines(text)
+
+
+def _decompressed(path: Path, name: str, stream: IO[bytes]) -> IO[bytes]:
+    """The stream at its start, once it is known to be whole and of a size that text could have."""
     try:
-        with open(path, "rb", buffering=0) as stream:
-            return plain_newlines(stream.read().decode(encoding).removeprefix("\ufeff"))
-    except UnicodeError as error:
-        raise _undecodable(name, error, encoding, 0) from None
+        start = stream.read(min(_KEPT_BYTES, limits.unpacked_limit(path)))
+        # Seeking decompresses without keeping anything, so a refusal costs no memory.
+        size = stream.seek(limits.unpacked_limit(path) + 1)
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise ValueError(
+            f"{name} is damaged, or not compressed as its name says ({error})."
+        ) from None
+    limits.check_unpacked_size(path, size)
+    if size == len(start):
+        return io.BytesIO(start)
+    stream.seek(0)
+    return stream
 
 
 class DataFile:
@@ -91,17 +130,7 @@ class DataFile:
             return
         opener = _OPENERS.get(self.source.suffix.lower())
         with (opener or open)(self.source, "rb") as stream:
-            if opener:
-                # Seeking decompresses without keeping anything, so a refusal costs no memory.
-                try:
-                    size = stream.seek(limits.unpacked_limit(self.source) + 1)
-                except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-                    raise ValueError(
-                        f"{self.name} is damaged, or not compressed as its name says ({error})."
-                    ) from None
-                limits.check_unpacked_size(self.source, size)
-                stream.seek(0)
-            yield stream
+            yield _decompressed(self.source, self.name, stream) if opener else stream
 
     def _decode(self, request: Request) -> Iterator[str]:
         encoding = encoding_of(request)
@@ -114,9 +143,9 @@ class DataFile:
                 except UnicodeError as error:
                     raise _undecodable(self.name, error, encoding, self._n_lines) from None
                 yield text
-                self._n_lines += _count_lines(text)
                 if not data:
                     return
+                self._n_lines += _count_lines(data)
 
     @functools.cached_property
     def _head(self) -> str:
@@ -128,19 +157,26 @@ class DataFile:
             )
         return head
 
+    def _mended(self, text: str) -> str:
+        """Whole lines, without two kinds of litter that programs leave between them."""
+        if "\ufeff" in text:
+            text = _INNER_BYTE_ORDER_MARK.sub("", text)
+        # Python on Windows ends lines with CR CR LF if it writes CR LF to a text file.
+        end = self._head.find("\n", 0, _SAMPLE_CHARACTERS)
+        return text.replace("\r\r\n", "\r\n") if self._head[end - 2 : end] == "\r\r" else text
+
     @functools.cached_property
     def first_lines(self) -> list[str]:
         """Enough lines to tell the layout from. Looking at them does not use them up."""
-        lines = plain_newlines(self._head[:_SAMPLE_CHARACTERS]).split("\n")
+        lines = split_lines(self._mended(self._head[:_SAMPLE_CHARACTERS]))
         is_cut_short = len(self._head) > _SAMPLE_CHARACTERS and len(lines) > 1
         return lines[:-1] if is_cut_short else lines
 
-    def _blocks(self, max_line: int) -> Iterator[str]:
-        """The text, in pieces that end where a line ends."""
+    def _whole_lines(self, max_line: int) -> Iterator[str]:
         unfinished: list[str] = []
         for chunk in chain([self._head], self._chunks):
-            # A "\r" at the very end may be the first half of "\r\n".
-            if end := max(chunk.rfind("\n"), chunk.rfind("\r", 0, -1)) + 1:
+            # A CR among the last two characters may be the start of a longer line end.
+            if end := chunk.rfind("\n") + 1 or chunk.rfind("\r", 0, -2) + 1:
                 yield "".join([*unfinished, chunk[:end]])
                 unfinished.clear()
             unfinished.append(chunk[end:])
@@ -152,16 +188,21 @@ class DataFile:
         if last := "".join(unfinished):
             yield last
 
-    def lines(self, max_line: int = limits.MAX_TEXT) -> Iterator[str]:
-        """Every line, without its end. Only CR and LF end a line, unlike in `str.splitlines`."""
-        blocks = map(plain_newlines, self._blocks(max_line))
-        return chain.from_iterable(block.removesuffix("\n").split("\n") for block in blocks)
+    def blocks(self, skipped: int = 0, max_line: int = limits.MAX_TEXT) -> Iterator[str]:
+        """The text after `skipped` lines, in pieces that end where a line ends."""
+        for block in map(self._mended, self._whole_lines(max_line)):
+            if skipped:
+                lines = io.StringIO(block, newline="")
+                skipped -= len(list(islice(lines, min(skipped, len(block)))))
+                block = lines.read()
+            if block:
+                yield block
 
-    def lines_with_ends(self) -> Iterator[str]:
-        blocks = self._blocks(limits.MAX_TEXT)
-        return chain.from_iterable(io.StringIO(block, newline="") for block in blocks)
+    def lines(self) -> Iterator[str]:
+        """Every line, without its end."""
+        return chain.from_iterable(map(split_lines, self.blocks()))
 
-    def filled_lines(self, max_line: int = limits.MAX_TEXT) -> Iterator[tuple[int, str]]:
+    def filled_lines(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, each with its number."""
-        numbered = enumerate(self.lines(max_line), 1)
+        numbered = enumerate(self.lines(), 1)
         return ((number, line) for number, line in numbered if line and not line.isspace())

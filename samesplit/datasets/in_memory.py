@@ -11,7 +11,8 @@ from samesplit.datasets.folders import split_named
 from samesplit.datasets.formats.detection import settle_task
 from samesplit.datasets.labels import labels_of
 from samesplit.datasets.options import Request
-from samesplit.datasets.tables.frames import table_in_memory, table_of_columns
+from samesplit.datasets.places import Places
+from samesplit.datasets.tables.frames import table_in_memory
 from samesplit.datasets.tables.labelled import read_table
 from samesplit.tasks import get_task, infer_task
 from samesplit.tasks.inputs import as_rows, as_texts, check_same_length
@@ -47,13 +48,12 @@ def read_arrays(X: Any, y: Any, groups: Any, suffix: str, request: Request) -> E
     if groups is not None:
         groups = as_rows(groups, f"groups{suffix}")
         check_same_length(X, groups, f"X{suffix} and groups{suffix}")
-    sources = [f"X{suffix}[{row}]" for row in range(len(X))]
-    return Examples(request.task, X, y, sources, groups, names)
+    return Examples(request.task, X, y, Places(f"X{suffix}", range(len(X))), groups, names)
 
 
 def _read_split(split: Split, name: str, request: Request) -> Examples:
     examples = read_arrays(split.X, split.y, split.groups, f"_{name}", request)
-    examples.sources = list(split.sources or examples.sources)
+    examples.sources = split.sources or examples.sources
     return examples
 
 
@@ -90,11 +90,8 @@ def _read_one(data: Any, name: str, request: Request) -> Examples:
         return _read_split(data, name, request)
     if hasattr(data, "tagged_sents"):  # one of NLTK's corpus readers
         data = data.tagged_sents()
-    table = (
-        table_of_columns(name, data) if isinstance(data, Mapping) else table_in_memory(name, data)
-    )
-    if table is not None:
-        examples = read_table(table, request) if table.numbers else Examples("classification")
+    if (table := table_in_memory(name, data)) is not None:
+        examples = read_table(table, request)
     elif isinstance(data, Iterable) and not isinstance(data, bytes) and not hasattr(data, "read"):
         examples = _read_tagged_sentences(data, name)
     else:

@@ -16,6 +16,8 @@ from samesplit.datasets.options import Request
 from samesplit.tasks.tagging.schemes import MAX_TAGS
 
 _LABELLED_TASKS = ("classification", "multilabel", "tagging")
+# Invisible characters, and a full stop or ".0" at the end.
+_EASILY_MISSED = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]|(?<=\w)\.0*$")
 
 
 def labels_of(examples: Examples) -> Iterable[Any]:
@@ -35,7 +37,10 @@ def _count(parts: Parts) -> Counter[Any]:
 
 def _rename(parts: Parts, renamed: dict[Any, Any]) -> None:
     if all(old == new and type(old) is type(new) for old, new in renamed.items()):
-        return
+        # Among numbers, the key 1 may also stand for a 1.0 that came later.
+        are_strings = isinstance(next(iter(renamed), ""), str)
+        if are_strings or not any(float in map(type, labels_of(p)) for p in parts.values()):
+            return
     for part in parts.values():
         if part.task == "classification":
             part.y = [renamed[label] for label in part.y]
@@ -88,7 +93,7 @@ def _report_lookalikes(counts: Counter[Any], parts: Parts, request: Request) -> 
     alike = defaultdict(list)
     for label, _ in counts.most_common():
         plain = unicodedata.normalize("NFKC", str(label)).casefold()
-        alike[re.sub(r"(?<=\w)\.0*$", "", " ".join(plain.split()))].append(label)
+        alike[_EASILY_MISSED.sub("", " ".join(plain.split()))].append(label)
     for labels in [labels for labels in alike.values() if len(labels) > 1][:5]:
         listed = " and ".join(f"{label!r} ({counts[label]:,})" for label in labels)
         request.note(

@@ -15,11 +15,10 @@ FEWEST_ID_CLASSES = 200
 
 
 def check_text_lengths(texts: Sequence[str], sources: Sequence[str]) -> None:
-    lengths = list(map(len, texts))
-    if max(lengths, default=0) > MAX_TEXT:
+    if len(longest := max(texts, key=len, default="")) > MAX_TEXT:
         raise ValueError(
-            f"{sources[lengths.index(max(lengths))]}: the text has {max(lengths):,} characters, "
-            f"over the limit of {MAX_TEXT:,}. Cut it into shorter examples."
+            f"{sources[texts.index(longest)]}: the text has {len(longest):,} characters, over the "
+            f"limit of {MAX_TEXT:,}. Cut it into shorter examples."
         )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from samesplit.datasets.corpus import Corpus, Split
-from samesplit.datasets.examples import Examples, Parts
+from samesplit.datasets.examples import Examples, Parts, counted
 from samesplit.datasets.files import DataFile
 from samesplit.datasets.folders import read_folder
 from samesplit.datasets.formats.detection import read_file
@@ -44,6 +44,13 @@ def _name_of(source: Any, default: str) -> str:
     return source.name if isinstance(source, Corpus) else default
 
 
+def _nearest(path: Path) -> str | None:
+    """The named corpus, or the file beside `path`, whose name is most like it."""
+    paths = {other.name: str(other) for other in path.parent.glob("*")}
+    paths |= {name: name for name in CATALOG}
+    return next(map(paths.get, difflib.get_close_matches(path.name, paths, n=1)), None)
+
+
 def _read_source(source: Any, name: str, root: Any, request: Request) -> Parts:
     if _is_name(source):
         return read_named(source, root, request)
@@ -53,8 +60,8 @@ def _read_source(source: Any, name: str, root: Any, request: Request) -> Parts:
     if path.is_dir():
         return read_folder(path.absolute(), request)
     if not path.exists():
-        nearest = difflib.get_close_matches(str(source), CATALOG, n=1)
-        advice = f"Did you mean {nearest[0]!r}?" if nearest else "`samesplit datasets` lists those."
+        nearest = _nearest(path)
+        advice = f"Did you mean {nearest!r}?" if nearest else "`samesplit datasets` lists those."
         raise FileNotFoundError(f"{str(source)!r} is no file, folder or named corpus. {advice}")
     return {"train": read_file(DataFile(path, name, request), request)}
 
@@ -83,6 +90,11 @@ def _assemble(
     if test is not None and naive:
         raise ValueError(f"naive_split= does not apply to {name}, which comes with a test split.")
     if test is None and fraction:
+        if len(train) < 3:
+            raise ValueError(
+                f"{name} has {counted(len(train), 'example')}, too few to hold some out for "
+                "testing. Add more, or give the test data with test=."
+            )
         from samesplit.datasets.splitting import holdout  # SciPy's graphs are slow to import
 
         train, test, note = holdout(get_task(task), train, fraction, random_state, naive)

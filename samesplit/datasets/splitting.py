@@ -88,7 +88,10 @@ def holdout_rows(
     if not 0 < fraction < 1:
         raise ValueError(f"The share to hold out must lie between 0 and 1, not {fraction}.")
     if len(split) < 3:
-        raise ValueError(f"{len(split)} examples are too few to hold some out.")
+        raise ValueError(
+            f"{len(split)} examples are too few to hold some out. Give three or more, or separate "
+            "test and validation data."
+        )
     for units, note in _unit_choices(task, split, naive):
         sizes, strata = np.bincount(units), _unit_strata(task, split, units)
         for attempt in (strata, np.zeros_like(strata)):  # unstratified if all classes are tiny

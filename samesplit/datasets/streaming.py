@@ -40,14 +40,26 @@ def _format(file: DataFile, request: Request) -> str:
     return name
 
 
+def _plain_lines(file: DataFile) -> Iterator[str]:
+    """A blank line is an input, so that predictions line up with lines, but not at the very end."""
+    blanks: list[str] = []
+    for line in file.lines():
+        if line and not line.isspace():
+            yield from blanks
+            blanks.clear()
+            yield line
+        else:
+            blanks.append(line)
+
+
 def read_inputs(
     source: str | os.PathLike[str] | IO[Any], task: str, *, batch_size: int = 2000, **options: Any
 ) -> Iterator[list[Any]]:
     """Read a file's inputs in batches, without its gold, which it need not have.
 
-    Plain text gives one input a line, blank lines included; for tagging these are strings, for the
-    model to cut into words. Memory stays constant, except that a workbook or a single JSON document
-    is read whole.
+    Plain text gives one input a line, with the blank lines between others; for tagging these are
+    strings, for the model to cut into words. Memory stays constant, except that a workbook or a
+    single JSON document is read whole.
 
     Parameters
     ----------
@@ -75,7 +87,7 @@ def read_inputs(
     name = _format(file, request)
     if name == "lines" and task == "qa":
         raise ValueError("A line is not enough for qa. Give a table with question and context.")
-    inputs = file.lines() if name == "lines" else FORMATS[name].inputs(file, request)
+    inputs = _plain_lines(file) if name == "lines" else FORMATS[name].inputs(file, request)
     n_reported = 0
     for batch in batches(inputs, batch_size):
         request.check_all_used(file.name)

@@ -14,6 +14,7 @@ CLEAN = "Ida B-PER\nbakes O\n\n# O\n1 O\nin O\nOslo B-LOC\n\n"
 SAME = {
     "clean": CLEAN,
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "two files joined": CLEAN.replace("\n\n#", "\n\n\ufeff#"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
     "tabs": CLEAN.replace(" ", "\t"),
@@ -77,6 +78,11 @@ def test_documents_are_groups_that_differ_between_files(write):
     assert not set(corpus.train.groups) & set(corpus.test.groups)
 
 
+def test_what_is_guessed_is_noted(read):
+    assert "last column, 3; tag_column=" in read("a.conll", "1 Ida B-PER O\n").notes[0]
+    assert "a single sentence" in read("a.conll", "tea O\n" * 1001).notes[0]
+
+
 def test_columns_can_be_chosen(read):
     content = "Ida NNP B-PER\nbakes VBZ O\n"
     assert read("a.conll", content, tag_column="1").train.y == [["NNP", "VBZ"]]
@@ -105,11 +111,14 @@ def test_conllu_as_segmentation_follows_the_surface(read):
         ("a O\nNew York B-LOC\nc O\n", {}, r"a\.conll:2: .* 3 columns"),
         ("a\tO\nNew York\t\nc\tO\n", {}, r"a\.conll:2: .* 1 column,"),
         ("O what\nB-PER Ida\n", {}, "tag_column=0 and word_column=1"),
+        ("a N O\n\n# O\nb N O\n", {}, r"a\.conll:3: '# O' has 2 columns"),
         ("a\nb\n", {}, "both the words and the tags"),
         ("a O\n", {"tag_column": 2}, "numbered from 0"),
         ("a O\n", {"tag_column": "upos"}, "as a number"),
         ("a O\n", {"task": "qa"}, "not for qa"),
         ("a O\n", {"label": 1}, "label= does not apply"),
+        (TREEBANK + conllu_line(1, "So", "ADV"), {}, r"a\.conll:11: .*a blank line"),
+        ("1 a O\n1 b O\n2 c O\n", {}, r"a\.conll:1: .*a blank line"),
         (TREEBANK, {"tag_column": "feats"}, "holds only '_'"),
     ],
 )

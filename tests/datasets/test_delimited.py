@@ -35,6 +35,7 @@ SAME = {
     "bars": table(delimiter="|"),
     "all quoted": table(quoting=csv.QUOTE_ALL),
     "separator line": "sep=;\n" + table(delimiter=";"),
+    "quoted separator line": '"sep=;"\n' + table(delimiter=";"),
     "trailing separator": table([[*row, ""] for row in ROWS]),
     "some trailing separators": CLEAN.replace("neg\n", "neg,\n"),
     "spaces round labels": CLEAN.replace("pos", " pos  ", 1).replace("neg", "neg\xa0", 1),
@@ -54,6 +55,7 @@ SAME = {
     "no header": table(ROWS[1:]),
     "no header, label first": table([row[::-1] for row in ROWS[1:]], delimiter="\t"),
     "header twice": CLEAN.replace("not for", "text,label\nnot for"),
+    "two files joined": CLEAN.replace("not for", '\ufeff"Text","Label"\nnot for'),
 }
 
 
@@ -89,6 +91,10 @@ def test_labels_that_differ_in_case_are_reported(read):
     assert "'pos' (2) and 'Pos' (1)" in corpus.notes[0] and "a.csv:3" in corpus.notes[0]
 
 
+def test_an_invisible_character_in_a_label_is_reported(read):
+    assert "a.csv:3" in read("a.csv", "text,label\na,pos\nb,pos\u200b\n").notes[0]
+
+
 def test_a_label_in_two_unicode_forms_is_one(read):
     assert read("a.csv", "text,label\na,café\nb,cafe\u0301\n").label_names == ["café"]
     assert read("a.csv", "text,label\na,cafe\u0301\n").label_names == ["cafe\u0301"]
@@ -109,16 +115,35 @@ def test_unquoted_tsv_keeps_every_row(read):
     assert (corpus.train.X, corpus.train.y) == (texts, LABELS)
 
 
-def test_quotes_that_join_rows_are_reported(read):
-    content = 'text,label\n"open here,pos\nclosed there",neg\nmore text,pos\n'
-    assert "lines 2 to 3" in read("a.csv", content).notes[0]
-    assert len(read("a.csv", content, quotes=False).train) == 3
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ['"open here,pos', 'closed there",neg', "more text,pos"],
+        ['"open here,pos', "a b,pos", "c d,pos", 'closed there",neg'],
+    ],
+)
+def test_quotes_that_may_join_rows_need_a_choice(read, lines):
+    content = "\n".join(["text,label", *lines])
+    with pytest.raises(ValueError, match=r"a\.csv:2: .*quotes=False.*quotes=True"):
+        read("a.csv", content)
+    assert len(read("a.csv", content, quotes=False).train) == len(lines)
+    assert read("a.csv", content, quotes=True).train.y[0] == "neg"
+
+
+def test_lines_with_a_comma_each_may_still_be_one_text(read):
+    corpus = read("a.csv", 'text,label\n"Hi,Ann\nThanks",pos\nBye,neg\n')
+    assert (corpus.train.X, corpus.notes) == (["Hi,Ann\nThanks", "Bye"], [])
 
 
 AMBIGUOUS = [
     ("My survey\n\n" + CLEAN, r"a\.csv:3: .*skip_rows=2", {"skip_rows": 2}),
     ("Exported,today\n" + CLEAN, r"a\.csv:2: .*skip_rows=1", {"skip_rows": 1}),
     ("Umfrage,\n" + SAME["unknown names"], r"a\.csv:1: .*skip_rows=1", {"skip_rows": 1}),
+    (
+        CLEAN.replace("text,label", "What did you think of it?,How do you feel?"),
+        r"a\.csv:1: .*header=True",
+        {"header": True},
+    ),
     (CLEAN.encode("cp1252"), r"a\.csv:3: .*encoding=", {"encoding": "cp1252"}),
     (CLEAN.encode("utf-16"), r"a\.csv:1: .*encoding=", {"encoding": "utf-16"}),
     (
@@ -156,6 +181,9 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, messa
         ("id,text\n1,good film\n2,bad film\n", "looks like the label"),
         ("good,pos\nbad,neg\n", "header=True or header=False"),
         ("one, two;pos\nthree, four;neg\n", "Choose with sep="),
+        ("text,label\ngood,pos\nlabel,text\nneg,bad\n", r"a\.csv:3: .*another order"),
+        ('label,text\npos,"a\nneg,b, c\npos,d"\n', r"a\.csv:2: quote marks join 3 lines"),
+        ('"text,label"\n"good film,pos"\n', "a single column"),
         ("text,text,label\na,b,c\n", "Choose with text="),
         ("text,label\na,pos\n".encode("utf-16-le"), "encoding="),
     ],

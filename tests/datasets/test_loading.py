@@ -49,8 +49,11 @@ def test_shards_are_joined_but_versions_are_not(write, tmp_path):
     assert len(load(tmp_path / "shards", test_fraction=0).train) == 20
     for version in ("1.1", "2.0"):
         write(f"versions/train-v{version}.csv", table(version))
-    with pytest.raises(ValueError, match="could be any of"):
-        load(tmp_path / "versions")
+    for size in (10, 100):
+        write(f"subsets/train_{size}.csv", table(size))
+    for folder in ("versions", "subsets"):
+        with pytest.raises(ValueError, match="could be any of"):
+            load(tmp_path / folder)
 
 
 def test_a_folder_per_class(write, tmp_path):
@@ -83,7 +86,7 @@ def test_a_test_file_without_labels_is_not_given_another_column(write):
         write("a.csv", table("a", header="text,kind")),
         write("b.csv", table("b", header="text,city")),
     )
-    with pytest.raises(ValueError, match=r"b\.csv: none of the columns .* label"):
+    with pytest.raises(ValueError, match=r"b\.csv:1: none of the columns .* label"):
         load(train, test=test)
 
 
@@ -127,6 +130,12 @@ def test_mistakes_in_the_source(write, tmp_path):
         load(7)
     with pytest.raises(ValueError, match="no data files"):
         load(tmp_path)
+    with pytest.raises(FileNotFoundError, match=r"Did you mean '.*reviews\.csv'"):
+        load(write("reviews.csv", table("a", 2)).with_name("review.csv"))
+    with pytest.raises(ValueError, match=r"reviews\.csv has 2 examples.*test="):
+        load(tmp_path / "reviews.csv")
+    with pytest.raises(ValueError, match="'text' is a single string"):
+        load({"text": "ab", "label": "xy"})
     with pytest.raises(ValueError, match="Unpack it"):
         load(write("a.zip", b"PK"))
     assert gc.isenabled()

@@ -40,8 +40,9 @@ def test_a_table_with_bars_is_not_taken_for_segmented_text(read):
 
 def test_another_separator(read):
     assert read("a.txt", "a+b c\n", task="segmentation", sep="+").train.y == [["a", "b c"]]
-    with pytest.raises(ValueError, match="sep="):
-        read("a.txt", "a+b c\n", format="bars")
+    for options in ({"format": "bars"}, {"task": "segmentation"}):
+        with pytest.raises(ValueError, match="sep="):
+            read("a.txt", "a+b\n", **options)
 
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])

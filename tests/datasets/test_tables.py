@@ -4,7 +4,6 @@ import json
 
 import datasets
 import numpy as np
-import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -29,10 +28,11 @@ def examples(corpus):
         "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
         LINES.replace("\n", "\r"),
         LINES.replace("1}", "1.0}", 1),
+        LINES.removesuffix("1}\n") + "1.0}",
         json.dumps(RECORDS),
         json.dumps({"version": 2, "examples": RECORDS}, indent=2),
         json.dumps(COLUMNS),
-        *(pd.DataFrame(COLUMNS).to_json(orient=orient) for orient in ("columns", "split", "table")),
+        *(pd.DataFrame(COLUMNS).to_json(orient=o) for o in ("columns", "index", "split", "table")),
     ],
 )
 @pytest.mark.parametrize("name", ["a.json", "a.JSONL"])
@@ -48,50 +48,41 @@ def test_json_forms_keep_the_labels_type(read, name, content):
         ('{"text": "a", "label": 1,}', "not valid JSON"),
         ('{"text": null, "label": 1}', "the text is missing"),
         ('{"text": "a"}', "missing label"),
+        ('{"text": "a", "label": "row 99"}', "mixes strings and numbers"),
         ("17", "a record is an object"),
         ("[" * 100_000, "nested too deeply"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_json_line_is_named(read, line, message):
     with pytest.raises(ValueError, match=rf"a\.jsonl:4: .*{message}"):
         read("a.jsonl", LINES + line)
 
 
-def save_workbook(path, **sheets):
-    workbook = openpyxl.Workbook()
-    for title, rows in sheets.items():
-        sheet = workbook.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    workbook.save(path)
-    return path
+def test_json_strings_keep_their_line_breaks(read):
+    assert read("a.jsonl", 2 * '{"text": "a\\r\\nb", "label": 1}\n').train.X == 2 * ["a\r\nb"]
 
 
-def test_a_workbook_reads_like_its_csv_export(tmp_path):
-    rows = [
-        [],
-        [None, "Text", "Label"],
-        [None, "good", 1],
-        [],
-        [None, 2024, "1"],
-        [None, "NA", True],
-    ]
-    path = save_workbook(tmp_path / "a.XLSX", notes=[["Made in May"]], data=rows)
-    corpus = load(path, test_fraction=0)
-    assert examples(corpus) == (["good", "2024", "NA"], ["1", "1", "TRUE"])
-    assert corpus.train.sources == ["a.XLSX:3", "a.XLSX:5", "a.XLSX:6"]
-    assert "only the sheet 'data'" in corpus.notes[0]
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        ([["text", "label"], ["a b", "x"]], "is a header"),
+        ({"data": RECORDS, "test": RECORDS}, "several lists of records"),
+        ({"columns": ["text", "label"], "data": [["a", "x"], ["b"]]}, "list of 2 values"),
+    ],
+)
+def test_json_that_would_lose_or_gain_a_row(read, document, message):
+    with pytest.raises(ValueError, match=message):
+        read("a.json", json.dumps(document))
 
 
-def test_two_sheets_of_data_need_a_choice(tmp_path, read):
-    header = ["text", "label"]
-    path = save_workbook(tmp_path / "a.xlsx", one=[header, ["a", "x"]], two=[header, ["b", "y"]])
-    with pytest.raises(ValueError, match=r"'one', 'two'.*sheet="):
-        load(path)
-    assert load(path, sheet="two", test_fraction=0).train.X == ["b"]
-    with pytest.raises(ValueError, match="cannot be opened as a workbook"):
-        read("b.xlsx", path.read_bytes()[:500])
+def test_missing_labels_are_noted(read):
+    corpus = read("a.jsonl", '{"text": "a", "labels": ["x", "y"]}\n{"text": "b"}')
+    assert corpus.train.y.tolist() == [[1, 1], [0, 0]] and "a.jsonl:2" in corpus.notes[0]
+
+
+def test_a_lone_record_may_have_a_list_called_data(read):
+    assert examples(read("a.jsonl", '{"text": "a", "label": 1, "data": ["b"]}')) == (["a"], [1])
 
 
 @pytest.mark.parametrize(
@@ -148,6 +139,24 @@ def test_tagged_sentences_in_csv(read, content):
     assert examples(read("a.csv", content)) == tuple(TAGGED.values())
 
 
+def test_blank_rows_between_words_with_any_tags(read):
+    content = "word,{}\nIda,N\nruns,V\n\nGo,V\n"
+    assert read("a.csv", content.format("POS")).train.y == [["N", "V"], ["V"]]
+    with pytest.raises(ValueError, match=r"a\.csv:1: .*task='tagging'"):
+        read("a.csv", content.format("label"))
+    assert read("a.csv", content.format("label"), task="classification").train.y == list("NVV")
+
+
+def test_single_words_under_a_header_of_texts_are_not_sentences(read):
+    content = "text\tlabel\n" + "great\tpos\nawful\tneg\n\n" * 4
+    assert read("a.tsv", content).train.X == ["great", "awful"] * 4
+
+
+def test_a_list_that_was_cut_short_is_not_a_label(read):
+    with pytest.raises(ValueError, match=r"a\.csv:3: .*not a whole list"):
+        read("a.csv", "text,labels\nt 1,['a' 'b']\nt 2,['a' ... 'z']\n")
+
+
 def test_a_word_beside_its_sentence_is_classification(read):
     corpus = read("a.csv", "word,sentence,label\nbank,By the bank,river\nbank,Rob a bank,money\n")
     assert (corpus.task, corpus.train.X) == ("classification", ["By the bank", "Rob a bank"])
@@ -161,6 +170,8 @@ def test_tags_must_line_up_with_their_words(read):
 def test_pieces_that_join_are_segmentation(read):
     corpus = read("a.jsonl", json.dumps({"text": " แมวดำ", "words": [" ", "แมว", "ดำ"]}))
     assert (corpus.task, corpus.train.X) == ("segmentation", [" แมวดำ"])
+    for sep in "| ":
+        assert read("a.csv", f"text,words\nแมวดำ,แมว{sep}ดำ\n").train.y == [["แมว", "ดำ"]]
 
 
 @pytest.mark.parametrize(
@@ -175,6 +186,12 @@ def test_pieces_that_join_are_segmentation(read):
             {"label_sep": "+", "label_names": ["a", "b"]},
         ),
         ("a.csv", "text,tags\nt 1,\"['a', 'b']\"\nt 2,['b']\nt 3,[]\nt 4,['a']\n", {}),
+        ("a.csv", "text,tags\nt 1,\"{'a', 'b'}\"\nt 2,\"('b',)\"\nt 3,\nt 4,['a']\n", {}),
+        (
+            "a.csv",
+            "text,y\nw,[1. 1.]\nx,[0. 1.]\ny,[0. 0.]\nz,[1. 0.]",
+            {"label_names": ["a", "b"]},
+        ),
         ("a.csv", "text,a,b\nt 1,1,1\nt 2,0,1\nt 3,0,0\nt 4,1,0\n", {"task": "multilabel"}),
         ("a.csv", "text,a,b\nt 1,1,TRUE\nt 2,,1\nt 3,0,0\nt 4,1,0\n", {"label": ["a", "b"]}),
         (

@@ -32,13 +32,15 @@ class Format(NamedTuple):
     inputs: Callable[[DataFile, Request], Iterator[Any]]
 
 
-def _table_format(tables: Callable[[DataFile, Request, int | None], Iterator[Table]]) -> Format:
+def _table_format(tables: Callable[[DataFile, Request, bool], Iterator[Table]]) -> Format:
+    """`tables` gives a file's table in pieces if its last argument is true, and else whole."""
+
     def read(file: DataFile, request: Request) -> Examples:
-        table = next(tables(file, request, None), None)
+        table = next(tables(file, request, False), None)
         return read_table(table, request) if table else Examples("classification")
 
     def inputs(file: DataFile, request: Request) -> Iterator[Any]:
-        return table_inputs(tables(file, request, json_files.STREAMED_ROWS), request)
+        return table_inputs(tables(file, request, True), request)
 
     return Format(tuple(TASKS), read, inputs)
 

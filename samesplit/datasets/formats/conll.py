@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from samesplit.datasets.examples import Examples, counted
 from samesplit.datasets.files import DataFile
 from samesplit.datasets.options import Request
 from samesplit.datasets.tables import names
-from samesplit.datasets.tables.grid import most_common
+from samesplit.datasets.tables.header import most_common
+from samesplit.datasets.tables.rows import Row
 from samesplit.datasets.tables.word_rows import look_like_chunk_tags
 from samesplit.extras import unknown_name
 
@@ -19,18 +20,32 @@ DOCSTART = "-DOCSTART-"
 _ID = re.compile(r"\d{1,9}(?:[-.]\d{1,9})?")
 # "#" and "#tea" are words too, so only these count as comments where words have no numbers.
 _COMMENT = re.compile(r"#\s*[\w.:-]+(?: \w+)? =(?: |$)|# (?:\w+=|id \S{3}|newpar)")
-
-Row = list[str]
+_LONGEST_SENTENCE = 1000  # beyond it, a file without blank lines has probably lost them
 
 
 class Layout(NamedTuple):
     has_tabs: bool
     width: int
     is_numbered: bool
+    header: Row | None
 
     @property
     def is_conllu(self) -> bool:
         return self.is_numbered and self.width == len(CONLLU_COLUMNS)
+
+    def _named(self, tiers: names.Tiers) -> int | None:
+        header = list(map(names.plain_name, self.header or []))
+        return next((i for tier in tiers for i, name in enumerate(header) if name in tier), None)
+
+    @property
+    def usual_word_column(self) -> int:
+        named = self._named(names.WORD + names.WORDS)
+        return int(self.is_numbered) if named is None else named
+
+    @property
+    def usual_tag_column(self) -> int:
+        named = self._named(names.TAGS + names.LABEL)
+        return (3 if self.is_conllu else -1) if named is None else named
 
 
 class Sentence(NamedTuple):
@@ -59,8 +74,10 @@ def layout_of(lines: list[str]) -> Layout:
         hashed = [line for line in lines if line.startswith("#") and not _COMMENT.match(line)]
         rows = [_split(line, has_tabs) for line in hashed] or [[""]]
     width = most_common(map(len, rows))
+    header = rows[0] if names.name_both_roles(rows[0], names.WORD[0] | names.WORDS[0]) else None
+    rows = rows[1:] if header else rows
     n_ids = sum(bool(_ID.fullmatch(row[0])) for row in rows)
-    return Layout(has_tabs, width, width > 2 and n_ids > 0.8 * len(rows))
+    return Layout(has_tabs, width, width > 2 and n_ids > 0.8 * len(rows), header)
 
 
 def _irregular_row(line: str, layout: Layout, starts_sentence: bool, place: str) -> Row:
@@ -75,7 +92,7 @@ def _irregular_row(line: str, layout: Layout, starts_sentence: bool, place: str)
         cells = list(filter(str.strip, cells))  # columns lined up with several tabs
     if len(cells) == layout.width:
         return cells
-    if may_be_comment:
+    if may_be_comment and cells[-1] != "O":
         return []
     raise ValueError(
         f"{place}: {line!r:.60} has {counted(len(cells), 'column')}, but the other lines have "
@@ -125,7 +142,7 @@ def _column(file: DataFile, request: Request, option: str, layout: Layout, defau
     return int(column) % layout.width
 
 
-def _words_only(sentence: Sentence, name: str) -> list[Row]:
+def _words_only(sentence: Sentence, layout: Layout, name: str) -> list[Row]:
     """Without multiword tokens and empty nodes, which have no tag of their own."""
     rows = [row for row in sentence.rows if row[0].isdecimal()]
     if len(rows) < len(sentence.rows):
@@ -134,6 +151,15 @@ def _words_only(sentence: Sentence, name: str) -> list[Row]:
                 raise ValueError(
                     f"{name}:{sentence.line}: a line of this sentence starts with {row[0]!r:.40}, "
                     "where the others have a word's number."
+                )
+    # The numbers count the words, or else they are the sentence's own and all the same.
+    is_counted = not rows or rows[-1][0] == str(len(rows))
+    if not is_counted and (layout.is_conllu or len({row[0] for row in rows}) > 1):
+        for before, row in pairwise(rows):
+            if (len(row[0]), row[0]) <= (len(before[0]), before[0]):
+                raise ValueError(
+                    f"{name}:{sentence.line}: in this sentence, the number {row[0]:.20} follows "
+                    f"{before[0]:.20}. Put a blank line after each sentence."
                 )
     return rows
 
@@ -153,19 +179,14 @@ def _surface_pieces(sentence: Sentence, layout: Layout, word: int) -> list[str]:
     return list(filter(None, pieces[:-1]))
 
 
-def _is_header(row: Row) -> bool:
-    plain = {cell.lower() for cell in row}
-    return bool(plain & (names.WORD[0] | names.WORDS[0]) and plain & names.Y_NAMES)
-
-
 def _worded(file: DataFile, request: Request, layout: Layout) -> Iterator[tuple[Sentence, Row]]:
     """Each sentence with its words, or with its pieces for the segmentation task."""
-    word = _column(file, request, "word_column", layout, int(layout.is_numbered))
+    word = _column(file, request, "word_column", layout, layout.usual_word_column)
     for index, sentence in enumerate(sentences(file, layout)):
-        if index == 0 and _is_header(sentence.rows[0]):
+        if index == 0 and sentence.rows[0] == layout.header:
             request.note(f"{file.name}:{sentence.line} is read as a header, not as a word.")
             sentence = Sentence(sentence.line + 1, sentence.document, sentence.rows[1:])
-        rows = _words_only(sentence, file.name) if layout.is_numbered else sentence.rows
+        rows = _words_only(sentence, layout, file.name) if layout.is_numbered else sentence.rows
         if not rows:
             continue
         if request.task == "segmentation":
@@ -175,13 +196,16 @@ def _worded(file: DataFile, request: Request, layout: Layout) -> Iterator[tuple[
 
 
 def _tag_column(file: DataFile, request: Request, layout: Layout) -> int:
-    tag = _column(file, request, "tag_column", layout, 3 if layout.is_conllu else -1)
-    is_same = tag == _column(file, request, "word_column", layout, int(layout.is_numbered))
+    tag = _column(file, request, "tag_column", layout, layout.usual_tag_column)
+    is_same = tag == _column(file, request, "word_column", layout, layout.usual_word_column)
     if is_same and any(map(str.strip, file.first_lines)):
         raise ValueError(
             f"{file.name}: column {tag} would be both the words and the tags. Each line needs a "
             "word and a tag with a space or tab between; tag_column= chooses the tag."
         )
+    is_guessed = not (layout.is_conllu or layout.header or request.has_any(["tag_column"]))
+    if is_guessed and layout.is_numbered and layout.width > 3:
+        request.note(f"The tags are read from the last column, {tag}; tag_column= changes that.")
     return tag
 
 
@@ -211,6 +235,8 @@ def read(file: DataFile, request: Request) -> Examples:
         )
     if tag is not None and not request.has_any(["word_column"]):
         _check_not_swapped(examples, file.name)
+    if len(examples.y) == 1 and len(examples.y[0]) > _LONGEST_SENTENCE:
+        request.note(f"{file.name} has no blank lines, so it is read as a single sentence.")
     if len(set(documents)) > 1:
         examples.groups = [f"{file.name}#{document}" for document in documents]
     return examples

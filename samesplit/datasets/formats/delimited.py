@@ -1,29 +1,33 @@
-"""CSV, TSV and their relatives."""
+"""CSV, TSV and their relatives: which separator a file has, and whether it quotes."""
 
-import csv
+import functools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 
-from samesplit.datasets import limits
-from samesplit.datasets.files import DataFile
+import numpy as np
+
+from samesplit.datasets.files import DataFile, split_lines
+from samesplit.datasets.formats.csv_syntax import Dialect, csv_reader, row_blocks
 from samesplit.datasets.options import Request
-from samesplit.datasets.tables.grid import Row, count_known_names, grid_tables
+from samesplit.datasets.tables.grid import grid_tables
+from samesplit.datasets.tables.header import count_known_names
 from samesplit.datasets.tables.table import Table
 
 SEPARATORS = "\t,;|"
 _SAMPLE_LINES = 100
-_STREAMED_SAMPLE_LINES = 5000
+_STREAMED_SAMPLE_BLOCKS = 4
+# A quote mark that starts a field of a TSV file, and is not closed where a field of its line ends.
+_STRAY_QUOTE = re.compile(r'"(?<![^\t\r\n]")(?!(?:[^"\r\n]++|"")*+"(?![^\t\r\n]))')
 
 
 def separator_fit(lines: list[str], sep: str, request: Request) -> tuple[int, float]:
     """How many known names the header has under `sep`, and the share of equally long rows."""
     sample = list(islice(filter(str.strip, lines), _SAMPLE_LINES))
-    if not any(sep in line for line in sample):
+    if sep not in "".join(sample):
         return 0, 0
-    reader = csv.reader(sample, delimiter=sep, skipinitialspace=True)
-    rows = [row for row in reader if any(row)]
+    rows = list(filter(any, csv_reader(sample, Dialect(sep, has_space_after_sep=True))))
     wide = Counter(len(row) for row in rows if len(row) > 1)
     n_known = max((count_known_names(row, request) for row in rows[:10] if row[1:]), default=0)
     return n_known, max(wide.values(), default=0) / max(len(rows), 1)
@@ -53,82 +57,76 @@ def _separator(file: DataFile, lines: list[str], request: Request) -> str:
     return best[0]
 
 
-def _has_stray_quote(line: str) -> bool:
-    try:
-        list(csv.reader([line], delimiter="\t", strict=True))
-    except csv.Error:
+def _is_quoted_tsv(blocks: list[str]) -> bool:
+    """Many programs write TSV without quoting. Then every line is a row, whatever it holds."""
+    if not any('"' in block and _STRAY_QUOTE.search(block) for block in blocks):
         return True
+    # Blank rows and trailing tabs change one of these counts, but not both.
+    n_tabs, n_inner_tabs = set(), set()
+    for line in filter(str.strip, chain.from_iterable(map(split_lines, blocks))):
+        n_tabs.add(line.count("\t"))
+        n_inner_tabs.add(line.rstrip().count("\t"))
+        if len(n_tabs) > 1 and len(n_inner_tabs) > 1:
+            return True
     return False
 
 
-def _uses_quotes(lines: list[str], sep: str) -> bool:
-    """Many programs write TSV without quoting. Then every line is a row, whatever it holds."""
-    if sep != "\t" or not any(_has_stray_quote(line) for line in lines if '"' in line):
-        return True
-    filled = list(filter(str.strip, lines))
-    n_tabs = {line.count("\t") for line in filled}
-    n_inner_tabs = {line.rstrip().count("\t") for line in filled}
-    return len(n_tabs) > 1 and len(n_inner_tabs) > 1
-
-
-def _has_space_after_separators(lines: list[str], sep: str) -> bool:
-    first = next(filter(str.strip, lines), "")
-    cells = next(csv.reader([first.rstrip().rstrip(sep)], delimiter=sep), [])
-    return sep != " " and len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
-
-
-def _looks_merged(row: Row, sep: str) -> bool:
-    """Whether the lines that quotes have joined would each be a whole row, with a label."""
-    rows = [line.split(sep) for line in re.split("\r\n?|\n", sep.join(row))]
-    if len(row) < 2 or any(len(cells) != len(row) for cells in rows):
+def _has_space_after(sep: str, lines: list[str]) -> bool:
+    """Whether a space is part of the separator: in the first row, and in most of the next."""
+    sample = [line.rstrip().rstrip(sep) for line in islice(filter(str.strip, lines), 20)]
+    if sep == " " or not sample or f"{sep} " not in sample[0]:
         return False
-    return any(all(cell and " " not in cell for cell in cells) for cells in zip(*rows, strict=True))
+    rows = [row for row in csv_reader(sample, Dialect(sep)) if row[1:]]
+    are_spaced = [all(cell.startswith(" ") for cell in row[1:]) for row in rows]
+    return sum(are_spaced) > len(rows) / 2 and are_spaced[0]
 
 
-def _numbered_rows(
-    name: str, lines: Iterable[str], skipped: int, request: Request, **dialect: object
-) -> Iterator[tuple[int, Row]]:
-    reader = csv.reader(lines, strict=True, **dialect)  # type: ignore[arg-type]
-    number, is_reported = skipped + 1, False
-    try:
-        for row in reader:
-            yield number, row
-            end = skipped + reader.line_num
-            if end > number and not is_reported and _looks_merged(row, reader.dialect.delimiter):
-                is_reported = True
-                request.note(
-                    f"{name}:{number}: quote marks join lines {number} to {end} into one row. If "
-                    "they are separate rows, pass quotes=False."
-                )
-            number = end + 1
-    except csv.Error as error:
-        raise ValueError(
-            f"{name}:{number}: a field that opens with a quote mark does not end with one "
-            f"({error}). Double the quote marks inside it, or pass quotes=False if the file does "
-            "not quote its fields."
-        ) from None
+def _are_labels(cells: list[str], column: set[str]) -> bool:
+    """Whether more of the cells than a row's own are in the column, or one word keeps coming."""
+    counts = Counter(filter(str.strip, cells))
+    is_repeated = any(n > 2 and " " not in cell for cell, n in counts.items())
+    return is_repeated or sum(n for cell, n in counts.items() if cell in column) > 1
 
 
-def tables(file: DataFile, request: Request, size: int | None) -> Iterator[Table]:
-    # The csv module's own limit, which is global, is shorter than many a document.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT))
+def _unmerged(table: Table, sep: str) -> Table:
+    """The table, unless two stray quote marks have joined lines that each have a label."""
+    width = len(table.names)
+    line = rf"(?:[^{re.escape(sep)}\r\n]*+{re.escape(sep)}){{{max(width - 1, 1)}}}[^\r\n]*+"
+    whole_rows = re.compile(rf"{line}(?:[\r\n]++{line})++")
+    columns = [table.column(position) for position in range(width)]
+
+    @functools.cache
+    def label_columns() -> dict[int, set[str]]:
+        """The last column is counted from the end, since a text may hold the separator."""
+        distinct = zip([*range(width - 1), -1], map(set, columns), strict=True)
+        return {i: cells for i, cells in distinct if len(cells) <= max(len(table) / 2, 10)}
+
+    may_span_lines = (np.diff(table.sources.numbers) > 1).nonzero()[0].tolist()
+    for row in [*may_span_lines, len(table) - 1]:
+        if not whole_rows.fullmatch(text := sep.join([column[row] for column in columns])):
+            continue
+        lines = [line.split(sep) for line in split_lines(text) if line]
+        if any(_are_labels([c[i] for c in lines], known) for i, known in label_columns().items()):
+            raise ValueError(
+                f"{table.sources[row]}: quote marks join {len(lines)} lines that look like rows of "
+                "their own. Pass quotes=False if they are, or else quotes=True."
+            )
+    return table
+
+
+def tables(file: DataFile, request: Request, is_streamed: bool) -> Iterator[Table]:
     skipped = request.option("skip_rows", 0)
     # Excel lets a first line name the separator.
-    declared = re.fullmatch(r"sep=(.)", file.first_lines[0]) if not skipped else None
+    declared = re.fullmatch(r'("?)sep=([^"])\1\2*', file.first_lines[0]) if not skipped else None
     skipped += bool(declared)
     first_lines = file.first_lines[skipped:]
-    sep = declared[1] if declared else _separator(file, first_lines, request)
-    lines = islice(file.lines_with_ends(), skipped, None)
-    head = list(islice(lines, size and _STREAMED_SAMPLE_LINES))
-    quotes = request.option("quotes")
-    quotes = _uses_quotes(head, sep) if quotes is None else quotes
-    rows = _numbered_rows(
-        file.name,
-        chain(head, lines),
-        skipped,
-        request,
-        delimiter=sep,
-        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
-        skipinitialspace=_has_space_after_separators(first_lines, sep),
-    )
-    return grid_tables(file.name, rows, request, size)
+    sep = declared[2] if declared else _separator(file, first_lines, request)
+    blocks, quotes = file.blocks(skipped), request.option("quotes")
+    has_quotes = quotes is not False
+    if quotes is None and sep == "\t":
+        head = list(islice(blocks, _STREAMED_SAMPLE_BLOCKS if is_streamed else None))
+        blocks, has_quotes = chain(head, blocks), _is_quoted_tsv(head)
+    dialect = Dialect(sep, has_quotes, _has_space_after(sep, first_lines))
+    rows = row_blocks(file.name, blocks, skipped + 1, dialect)
+    found = grid_tables(file.name, rows, request, is_streamed)
+    return (_unmerged(table, sep) for table in found) if has_quotes and not quotes else found

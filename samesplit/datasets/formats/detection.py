@@ -7,31 +7,34 @@ from samesplit.datasets.examples import Examples
 from samesplit.datasets.files import DataFile
 from samesplit.datasets.formats import FORMATS, conll, delimited, fasttext
 from samesplit.datasets.options import Request
+from samesplit.datasets.tables import names
 from samesplit.datasets.tables.word_rows import look_like_chunk_tags
 from samesplit.extras import unknown_name
 
 SUFFIXES = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".psv"], "csv"),
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "excel"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".conll", ".conllu", ".conllx", ".iob", ".iob2", ".bio"], "conll"),
 }
 TABLE_OPTIONS = ("sep", "header", "text", "label", "question", "context")
 _CONLL_OPTIONS = ("word_column", "tag_column")
+# CoNLL has no column of texts, and none that says where sentences end.
+_TABLE_NAMES = frozenset().union(*names.TEXT, *names.SENTENCE_ID)
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar")
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:')
 _WORD_AND_TAG = re.compile(r".+/[^/]{1,20}")
-_SAMPLE_LINES = 500
+_SAMPLE_LINES, _SAMPLE_FILLED_LINES = 500, 100
 
 
 def _is_conll(lines: list[str]) -> bool:
-    if any(line.startswith(conll.DOCSTART) for line in lines):
+    if any(line.startswith(conll.DOCSTART) for line in lines[:50]):
         return True
     if len({len(line.split()) for line in lines[:50] if not line.startswith("#")}) > 6:
         return False  # running text, which is not worth a closer look
     rows, _ = conll.sure_rows(lines)
-    if not rows:
+    if not rows or names.name_both_roles(rows[0], _TABLE_NAMES):
         return False
     layout = conll.layout_of(lines)
     regular = [row for row in rows if len(row) == layout.width]
@@ -39,11 +42,12 @@ def _is_conll(lines: list[str]) -> bool:
         return False
     if layout.is_conllu:
         return True
-    words, tags = [row[layout.is_numbered] for row in regular], [row[-1] for row in regular]
-    cells = [cell for row in regular for cell in row]
-    if sum(" " in cell for cell in cells) > len(regular) / 10 or sum(map(len, words)) > 15 * len(
-        words
-    ):
+    word, tag = layout.usual_word_column, layout.usual_tag_column
+    if max(word, tag) >= layout.width:
+        return False
+    words, tags = [row[word] for row in regular], [row[tag] for row in regular]
+    n_spaced = sum(" " in cell for row in regular for cell in row)
+    if n_spaced > len(regular) / 10 or sum(map(len, words)) > 15 * len(words):
         return False
     if look_like_chunk_tags(tags[1:] or tags):
         return True
@@ -68,10 +72,11 @@ def _is_table(lines: list[str], request: Request) -> bool:
     return len(lines) > 2 and len(n_tabs) == 1 and n_tabs != {0}
 
 
-def _is_bars(lines: list[str]) -> bool:
+def _is_bars(lines: list[str], request: Request) -> bool:
     counts = [line.count("|") for line in lines]
-    if len(lines) > 2 and len(set(counts)) == 1 and not lines[0].rstrip().endswith("|"):
-        return False  # the columns of a table
+    are_columns = len(lines) > 2 and len(set(counts)) == 1 and not lines[0].rstrip().endswith("|")
+    if are_columns and request.task is None:
+        return False
     n_bars = sum(counts)
     is_dense = n_bars > max(len(lines), sum(map(len, lines)) / 20)
     return is_dense and sum(map(bool, counts)) > 0.6 * len(lines)
@@ -80,14 +85,14 @@ def _is_bars(lines: list[str]) -> bool:
 def sniff(file: DataFile, request: Request) -> str | None:
     """The format that the content plainly shows, among those that can hold the task."""
     lines = file.first_lines[:_SAMPLE_LINES]
-    filled = list(filter(str.strip, lines))
+    filled = list(filter(str.strip, lines))[:_SAMPLE_FILLED_LINES]
     tests = {
         "json": lambda: _JSON_START.match("\n".join(filled[:3])),
         "fasttext": lambda: sum(fasttext.PREFIX in line for line in filled) > len(filled) / 2,
         "conll": lambda: _is_conll(lines),
         "word/tag": lambda: _is_word_tag(filled),
         "csv": lambda: _is_table(filled, request),
-        "bars": lambda: _is_bars(filled),
+        "bars": lambda: _is_bars(filled, request),
     }
     possible = (name for name in tests if request.task in (None, *FORMATS[name].tasks))
     return next((name for name in possible if tests[name]()), None)

@@ -35,4 +35,4 @@ def read(file: DataFile, request: Request) -> Examples:
 
 
 def inputs(file: DataFile, request: Request) -> Iterator[str]:
-    return (_labels_and_text(line)[1] for line in file.lines())
+    return (_labels_and_text(line)[1] for _, line in file.filled_lines())

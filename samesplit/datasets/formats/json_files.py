@@ -2,37 +2,34 @@
 
 import json
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, compress, count, islice, repeat
 from typing import Any
 
 from samesplit.datasets import limits
 from samesplit.datasets.answers import Question, collect_questions
-from samesplit.datasets.examples import Examples, batches
-from samesplit.datasets.files import DataFile
+from samesplit.datasets.examples import Examples
+from samesplit.datasets.files import DataFile, plain_newlines, split_lines
 from samesplit.datasets.formats import qa_layouts
 from samesplit.datasets.options import Request
+from samesplit.datasets.places import Places
 from samesplit.datasets.tables import names
 from samesplit.datasets.tables.frames import table_of_columns
 from samesplit.datasets.tables.labelled import read_table
 from samesplit.datasets.tables.table import Table, table_of_records
 from samesplit.datasets.tables.unlabelled import table_inputs
 
-STREAMED_ROWS = 2000
-_DECODER = json.JSONDecoder()
-Records = Iterator[tuple[int, Any]]
+# Values, after where they stand.
+Block = tuple[Places, list[Any]]
 
 
 def _parse(text: str, name: str, first_line: int) -> Any:
     try:
-        if text[0] == "{":  # a third quicker than `loads`, which looks for spaces at both ends
-            value, end = _DECODER.raw_decode(text)
-            if end == len(text):
-                return value
         return json.loads(text)
     except json.JSONDecodeError as error:
         raise ValueError(
             f"{name}:{first_line + error.lineno - 1}: this is not valid JSON at column "
-            f"{error.colno} ({error.msg}). JSON has no comments, code fences or trailing commas."
+            f"{error.colno} ({error.msg}). JSON has no comments, code fences or trailing commas, "
+            "and JSON Lines has a whole record in each line."
         ) from None
     except (RecursionError, ValueError):
         raise ValueError(
@@ -40,18 +37,31 @@ def _parse(text: str, name: str, first_line: int) -> Any:
         ) from None
 
 
-def _values(file: DataFile) -> Records:
+def _parse_together(lines: list[str]) -> list[Any] | None:
+    """Each line's value, or None if one has none. One call is twice as quick as a call a line."""
+    try:
+        values = json.loads("[" + ",\n".join(lines) + "]")
+    except (RecursionError, ValueError):
+        return None
+    return values if len(values) == len(lines) else None
+
+
+def _value_blocks(file: DataFile) -> Iterator[Block]:
     """Each line's value, or the one value that spans the lines."""
-    lines = enumerate(file.lines(limits.MAX_JSON_LINE), 1)
-    filled = (pair for pair in lines if pair[1] and not pair[1].isspace())
-    for number, line in islice(filled, 1):
-        try:
-            first = _parse(line, file.name, number)
-        except ValueError:
-            first = _parse("\n".join(chain([line], (rest for _, rest in lines))), file.name, number)
-        yield number, first
-    for number, line in filled:
-        yield number, _parse(line, file.name, number)
+    blocks, first_line, is_start = file.blocks(max_line=limits.MAX_JSON_LINE), 1, True
+    for block in blocks:
+        lines = split_lines(block)
+        numbers = list(compress(count(first_line), map(str.strip, lines)))
+        filled = lines if len(numbers) == len(lines) else list(filter(str.strip, lines))
+        values = _parse_together(filled)
+        if values is None and is_start and _parse_together(filled[:1]) is None:
+            document = plain_newlines("".join([block, *blocks]))
+            numbers, values = numbers[:1], [_parse(document, file.name, first_line)]
+        elif values is None:
+            values = list(map(_parse, filled, repeat(file.name), numbers))
+        if values:
+            yield Places(file.name, numbers, are_lines=True), values
+        first_line, is_start = first_line + len(lines), is_start and not values
 
 
 def _are_columns(document: dict[str, Any]) -> bool:
@@ -64,25 +74,39 @@ def _holds(value: Any, kind: type) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], kind)
 
 
+def _names_text(record: Any) -> bool:
+    return isinstance(record, dict) and not names.X_NAMES.isdisjoint(map(names.plain_name, record))
+
+
+def _named_rows(name: str, columns: list[Any], rows: list[Any]) -> list[dict[str, Any]]:
+    for index, row in enumerate(rows):
+        if not isinstance(row, list) or len(row) != len(columns):
+            raise ValueError(f"{name}[{index}]: the row should be a list of {len(columns)} values.")
+    return [dict(zip(map(str, columns), row, strict=True)) for row in rows]
+
+
 def _unwrap(name: str, document: Any) -> list[Any] | Table | None:
     """The records or columns in a file's only value, or None if that value is itself a record."""
     if isinstance(document, list):
         return document
     if not isinstance(document, dict) or qa_layouts.layout_of(document):
         return None
-    if isinstance(document.get("data"), list):
-        if _holds(document.get("columns"), str) and _holds(document["data"], list):
-            return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
-        return document["data"]
-    if names.X_NAMES & set(map(names.plain_name, document)) and not _are_columns(document):
+    has_text = _names_text(document)
+    if has_text and not _are_columns(document):
         return None
     lists = [key for key, value in document.items() if _holds(value, dict)]
-    if len(lists) > 1:
+    if len(lists) > 1 and not has_text:
         raise ValueError(
-            f"{name} holds several lists of records ({', '.join(lists):.80}). Save each in a file "
-            "of its own; a folder with train.json and test.json loads as those splits."
+            f"{name} holds several lists of records ({', '.join(lists)!r:.80}). Save each in a "
+            "file of its own; a folder with train.json and test.json loads as those splits."
         )
-    if lists and not names.X_NAMES & set(map(names.plain_name, document)):
+    if isinstance(document.get("data"), list) and not has_text:
+        if _holds(document.get("columns"), str) and _holds(document["data"], list):
+            return _named_rows(name, document["columns"], document["data"])
+        return document["data"]
+    if not has_text and document and all(map(_names_text, document.values())):
+        return list(document.values())  # records by their ids
+    if lists and not has_text:
         return document[lists[0]]
     return table_of_columns(name, document) if _are_columns(document) else None
 
@@ -97,37 +121,49 @@ def _as_record(value: Any, place: str) -> dict[str, Any]:
     raise ValueError(f"{place}: a record is an object of names and values, not {value!r:.40}.")
 
 
-def _tables(name: str, records: Records, has_lines: bool, size: int | None) -> Iterator[Table]:
-    for batch in batches(records, size):
-        rows = [
-            v if type(v) is dict else _as_record(v, _place(name, n, has_lines)) for n, v in batch
-        ]
-        yield table_of_records(name, rows, [number for number, _ in batch], has_lines)
+def _table(sources: Places, values: list[Any]) -> Table:
+    if _holds(values[0], str) and names.name_both_roles(values[0]):
+        raise ValueError(
+            f"{sources[0]}: {values[0]!r:.60} is a header among the examples. Delete it, or save "
+            "each example as an object of names and values."
+        )
+    if set(map(type, values)) != {dict}:
+        values = list(map(_as_record, values, sources))
+    return table_of_records(values, sources)
 
 
-def _place(name: str, number: int, has_lines: bool) -> str:
-    return f"{name}:{number}" if has_lines else f"{name}[{number}]"
+def _joined(name: str, blocks: list[Block]) -> Block:
+    if len(blocks) == 1:
+        return blocks[0]
+    numbers = list(chain.from_iterable(sources.numbers for sources, _ in blocks))
+    values = list(chain.from_iterable(values for _, values in blocks))
+    return Places(name, numbers, are_lines=True), values
 
 
 def _contents(
-    file: DataFile, size: int | None
+    file: DataFile, is_streamed: bool
 ) -> tuple[Iterator[Table], Iterator[Question] | None]:
     """The file as tables, unless it has a question-answering layout."""
-    values = _values(file)
-    head, has_lines = list(islice(values, 2)), True
-    if len(head) == 1 and (inner := _unwrap(file.name, head[0][1])) is not None:
+    blocks = _value_blocks(file)
+    head = list(islice(blocks, 2))
+    if len(head) == 1 == len(head[0][1]):
+        inner = _unwrap(file.name, head[0][1][0])
         if isinstance(inner, Table):
-            return iter([inner] if inner.numbers else []), None
-        head, has_lines = list(enumerate(inner)), False
-    records = chain(head, values)
-    if layout := head and qa_layouts.layout_of(head[0][1]):
-        placed = ((_place(file.name, number, has_lines), record) for number, record in records)
+            return filter(len, [inner]), None
+        if inner is not None:
+            head = [(Places(file.name, range(len(inner))), inner)] if inner else []
+    if not head:
+        return iter([]), None
+    blocks = chain(head, blocks)
+    if layout := qa_layouts.layout_of(head[0][1][0]):
+        placed = chain.from_iterable(zip(*block, strict=True) for block in blocks)
         return iter([]), qa_layouts.questions(layout, file.name, placed)
-    return _tables(file.name, records, has_lines, size), None
+    pieces = blocks if is_streamed else [_joined(file.name, list(blocks))]
+    return (_table(*piece) for piece in pieces), None
 
 
 def read(file: DataFile, request: Request) -> Examples:
-    tables, questions = _contents(file, None)
+    tables, questions = _contents(file, is_streamed=False)
     if questions is not None:
         return collect_questions(questions, request)
     table = next(tables, None)
@@ -135,7 +171,7 @@ def read(file: DataFile, request: Request) -> Examples:
 
 
 def inputs(file: DataFile, request: Request) -> Iterator[Any]:
-    tables, questions = _contents(file, STREAMED_ROWS)
+    tables, questions = _contents(file, is_streamed=True)
     if questions is None:
         return table_inputs(tables, request)
     if request.task != "qa":

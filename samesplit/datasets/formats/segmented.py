@@ -41,13 +41,19 @@ def read_bars(file: DataFile, request: Request) -> Examples:
 
 
 def read_spaces(file: DataFile, request: Request) -> Examples:
-    return collect_pieces(file.name, file.filled_lines(), str.split)
+    examples = collect_pieces(file.name, file.filled_lines(), str.split)
+    if examples.y and all(len(pieces) == 1 for pieces in examples.y) and not request.peek("format"):
+        raise ValueError(
+            f"{file.name} has neither bars nor spaces between words. Name the separator with sep=, "
+            "or pass format='spaces' if each line is one word."
+        )
+    return examples
 
 
 def bar_inputs(file: DataFile, request: Request) -> Iterator[str]:
     sep = request.option("sep", "|")
-    return ("".join(split_bars(line, sep)) for line in file.lines())
+    return filter(None, ("".join(split_bars(line, sep)) for _, line in file.filled_lines()))
 
 
 def space_inputs(file: DataFile, request: Request) -> Iterator[str]:
-    return ("".join(line.split()) for line in file.lines())
+    return ("".join(line.split()) for _, line in file.filled_lines())

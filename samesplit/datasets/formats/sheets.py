@@ -1,53 +1,62 @@
-"""Excel and OpenDocument workbooks. Cells are read as the text that a CSV export would hold."""
+"""Excel and OpenDocument workbooks. Cells are read as text, like those of a CSV file."""
 
 import math
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+import numpy as np
 
 from samesplit.datasets import limits
+from samesplit.datasets.examples import counted
 from samesplit.datasets.files import DataFile
 from samesplit.datasets.options import Request
-from samesplit.datasets.tables.grid import count_known_names, grid_tables
+from samesplit.datasets.tables.grid import grid_tables
+from samesplit.datasets.tables.header import count_known_names
+from samesplit.datasets.tables.rows import Rows
 from samesplit.datasets.tables.table import Table
 from samesplit.extras import unknown_name
 
 _DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+# The column and the row of a cell that has a value, and not only a style.
+_COLUMN = re.compile(rb' r="([A-Z]{1,9})\d++"[^<>]*+(?<!/)>')
+_ROW = re.compile(rb' r="[A-Z]++(\d{1,18})"[^<>]*+(?<!/)>')
+_TITLE_ROWS = 30
 
 
-def _check_size(path: Path) -> None:
+def _check_rectangle(name: str, sheet_xml: bytes) -> None:
     """A sheet is read as a full rectangle, so one far cell could take all the memory."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        limits.check_unpacked_size(path, sum(entry.file_size for entry in archive.infolist()))
-        for name in archive.namelist():
-            with archive.open(name) as part:
-                last = _LAST_CELL.search(part.read(4096))
-            if last:
-                n_columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(last[1])))
-                if n_columns * int(last[2]) > limits.MAX_CELLS:
-                    raise ValueError(
-                        f"{path.name}: a sheet reaches to {(last[1] + last[2]).decode()}, over "
-                        f"the limit of {limits.MAX_CELLS:,} cells. Delete the stray cells there."
-                    )
+    column = max(set(_COLUMN.findall(sheet_xml)), key=lambda c: (len(c), c), default=b"")
+    n_columns = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(column)))
+    n_rows = max(map(int, set(_ROW.findall(sheet_xml))), default=0)
+    if n_columns * n_rows > limits.MAX_CELLS:
+        raise ValueError(
+            f"{name}: a sheet reaches to {column.decode()}{n_rows}, over the limit of "
+            f"{limits.MAX_CELLS:,} cells. Delete the stray cells there."
+        )
+
+
+def _check_size(path: Path, stream: IO[bytes]) -> None:
+    if stream.read(2) == b"PK":
+        with zipfile.ZipFile(stream) as archive:
+            limits.check_unpacked_size(path, sum(entry.file_size for entry in archive.infolist()))
+            for name in archive.namelist():
+                if "sheets/" in name:
+                    _check_rectangle(path.name, archive.read(name))
+    stream.seek(0)
 
 
 def _cell_text(cell: Any) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
-    if isinstance(cell, float) and math.isfinite(cell) and cell.is_integer():
-        return str(int(cell))
-    return str(cell)
-
-
-def _rows(sheet: Any, n_rows: int | None = None) -> list[list[str]]:
-    rows = sheet.to_python(skip_empty_area=False, nrows=n_rows)
-    return [[cell if type(cell) is str else _cell_text(cell) for cell in row] for row in rows]
+    if isinstance(cell, float) and math.isfinite(cell):
+        # Spreadsheets show 15 digits, which hide the rounding in a sum such as 0.1 + 0.2.
+        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
+    return str(getattr(cell, "value", cell))  # an error's value is its text, such as #N/A
 
 
 def _choose_sheet(name: str, workbook: Any, request: Request) -> Any:
@@ -59,10 +68,13 @@ def _choose_sheet(name: str, workbook: Any, request: Request) -> Any:
             raise ValueError(f"{name}: {unknown_name('sheet', asked, titles)}")
         titles = [title]
     sheets = [workbook.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
-    filled = [sheet for sheet in sheets if sheet.height] or sheets[:1]
-    if len(filled) == 1:
-        return filled[0]
-    n_known = [max(count_known_names(row, request) for row in _rows(s, 30) or [[]]) for s in filled]
+    filled = [sheet for sheet in sheets if sheet.height]
+    if len(filled) < 2:
+        return filled[0] if filled else None
+    n_known = [
+        max(count_known_names(list(map(str, row)), request) for row in rows)
+        for rows in (sheet.to_python(nrows=_TITLE_ROWS) for sheet in filled)
+    ]
     if not max(n_known) or n_known.count(max(n_known)) > 1:
         listed = ", ".join(repr(sheet.name) for sheet in filled)
         raise ValueError(f"{name} has the sheets {listed}. Choose one with sheet=.")
@@ -71,17 +83,38 @@ def _choose_sheet(name: str, workbook: Any, request: Request) -> Any:
     return chosen
 
 
-def tables(file: DataFile, request: Request, size: int | None) -> Iterator[Table]:
+def _rows(name: str, sheet: Any, request: Request) -> Rows:
+    from python_calamine import CellError
+
+    skipped = request.option("skip_rows", 0)
+    lines = sheet.to_python(skip_empty_area=False, preserve_errors=True)[skipped:] if sheet else []
+    cells, width = list(chain.from_iterable(lines)), len(lines[0]) if lines else 0
+    kinds = set(map(type, cells))
+    if CellError in kinds:
+        errors = [i for i, cell in enumerate(cells) if type(cell) is CellError]
+        request.note(
+            f"{name} has {counted(len(errors), 'cell')} with an error in place of a value, first "
+            f"{cells[errors[0]].value} in row {skipped + 1 + errors[0] // width}."
+        )
+    if kinds != {str}:
+        cells = [cell if type(cell) is str else _cell_text(cell) for cell in cells]
+    rows = Rows(cells, np.full(len(lines), width), np.arange(len(lines)) + skipped + 1)
+    # Unlike in a CSV file, an empty text in a single column is a blank row too.
+    return Rows.of(pair for pair in rows.numbered() if pair[1][0]) if width == 1 else rows
+
+
+def tables(file: DataFile, request: Request, is_streamed: bool) -> Iterator[Table]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        _check_size(file.path)
         with file.path.open("rb") as stream:
-            rows = _rows(_choose_sheet(file.name, CalamineWorkbook.from_filelike(stream), request))
+            _check_size(file.path, stream)
+            workbook = CalamineWorkbook.from_filelike(stream)
+        rows = _rows(file.name, _choose_sheet(file.name, workbook, request), request)
     except (CalamineError, *_DAMAGED_ZIP) as error:
+        reason = " ".join(str(error).split())
         raise ValueError(
-            f"{file.name} cannot be opened as a workbook ({error}). Save it again without a "
+            f"{file.name} cannot be opened as a workbook ({reason:.200}). Save it again without a "
             "password, or pass format='csv' if it is really text."
         ) from None
-    skipped = request.option("skip_rows", 0)
-    return grid_tables(file.name, enumerate(rows[skipped:], skipped + 1), request, size)
+    return grid_tables(file.name, [rows], request, is_streamed)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from samesplit.datasets.examples import Examples, Parts, counted
-from samesplit.datasets.folders import find_splits, read_examples
+from samesplit.datasets.folders import data_entries, find_splits, read_examples
 from samesplit.datasets.named.best import read_best
 from samesplit.datasets.named.cache import prefetch
 from samesplit.datasets.named.catalog import CATALOG, Named
@@ -37,9 +37,9 @@ def _locate(name: str, corpus: Named, folder: Path) -> dict[str, Path]:
     paths = {
         split: folder / file for split, file in corpus.files.items() if (folder / file).exists()
     }
-    paths = paths or {
-        split: found[0] for split, found in find_splits(folder).items() if not found[1:]
-    }
+    if not paths:
+        usual = find_splits(folder, data_entries(folder))
+        paths = {split: Path(found[0]) for split, found in usual.items() if not found[1:]}
     if not paths:
         raise FileNotFoundError(
             f"{folder} does not hold {name}, whose files are {', '.join(corpus.files.values())}."

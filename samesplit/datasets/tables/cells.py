@@ -5,14 +5,18 @@ import json
 import re
 import warnings
 from collections import Counter
+from itertools import compress, count
 from typing import Any
 
 from samesplit.tasks.inputs import is_missing
 
-_ITEM = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|-?\d{1,18}+"""
-# JSON, Python's notation, or NumPy's, which has no commas.
-_LIST = re.compile(rf"\s*\[\s*+(?:(?:{_ITEM})[\s,]*+)*+\]\s*")
-LABEL_SEPARATORS = "|;,"
+_ITEM = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|-?\d{1,18}+(?:\.0*+)?+(?![\d.])"""
+# JSON, NumPy's notation, which has no commas, or Python's for lists, tuples and sets of strings.
+_LIST = re.compile(
+    rf"""\s*+(?:\[|[({{](?=['")])|set\((?=\)))\s*+(?:(?:{_ITEM})[\s,]*+)*+[\])}}]\s*"""
+)
+_LIST_START = re.compile(r"""\s*\[['"]""")
+_LABEL_SEPARATORS = "|;,"
 
 
 def is_blank(cell: Any) -> bool:
@@ -21,7 +25,7 @@ def is_blank(cell: Any) -> bool:
 
 def _parse_item(item: str) -> Any:
     if item[0] not in "'\"":
-        return int(item)
+        return int(item.partition(".")[0])
     if "\\" not in item:
         return item[1:-1]
     try:
@@ -32,13 +36,26 @@ def _parse_item(item: str) -> Any:
 
 
 def parse_lists(cells: list[Any]) -> list[Any]:
-    """A column of lists that was saved as text, as lists again. Any other column as it is."""
-    if not all(isinstance(cell, str) and _LIST.fullmatch(cell) for cell in cells):
+    """A column of lists that was saved as text, as lists again. Any other column as it is.
+
+    Among lists, a blank cell is an empty one.
+    """
+    is_list = (isinstance(c, str) and (_LIST.fullmatch(c) or not c.strip()) for c in cells)
+    if not all(is_list) or not any(map(str.strip, cells)):
         return cells
     try:
         return [list(map(_parse_item, re.findall(_ITEM, cell))) for cell in cells]
     except (SyntaxError, ValueError):
         return cells
+
+
+def first_broken_list(cells: list[Any]) -> int | None:
+    """Among cells that `parse_lists` has left as text though many are lists, one that is not."""
+    sample = cells[:20]
+    if sum(isinstance(c, str) and bool(_LIST_START.match(c)) for c in sample) < len(sample) / 2:
+        return None
+    is_broken = (not is_blank(c) and parse_lists([c]) == [c] for c in cells)
+    return next(compress(count(), is_broken), None)
 
 
 def split_labels(cell: Any, sep: str | None) -> list[Any]:
@@ -51,9 +68,13 @@ def split_labels(cell: Any, sep: str | None) -> list[Any]:
     return [label for label in cell.split(sep) if label.strip()] if sep else [cell]
 
 
+def separators_in(distinct: set[str]) -> list[str]:
+    return list(filter("".join(distinct).__contains__, _LABEL_SEPARATORS))
+
+
 def combining_separator(distinct: set[str]) -> str | None:
     """A separator whose parts turn up in other cells too, as combined labels do."""
-    for sep in LABEL_SEPARATORS:
+    for sep in separators_in(distinct):
         combinations = {frozenset(map(str.strip, split_labels(cell, sep))) for cell in distinct}
         n_cells = Counter(label for labels in combinations for label in labels)
         combined = {label for labels in combinations if len(labels) > 1 for label in labels}

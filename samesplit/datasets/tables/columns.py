@@ -42,16 +42,22 @@ def by_option_or_name(
 def _ambiguous(table: Table, found: list[int], option: str) -> ValueError:
     both = {"text": "; a list joins several", "label": "; a list takes several columns of 0 and 1"}
     return ValueError(
-        f"{table.name}: the {option} could be in any of the columns {table.listed(found)}. "
+        f"{table.place}: the {option} could be in any of the columns {table.listed(found)}. "
         f"Choose with {option}={both.get(option, '')}."
     )
 
 
-def _missing(table: Table, option: str) -> ValueError:
+def _missing(table: Table, option: str, taken: Collection[int]) -> ValueError:
+    if len(table.names) == 1 and taken:
+        return ValueError(
+            f"{table.place}: the table has a single column, so none is left for the {option}. Add "
+            "one, or give the separator with sep= if the columns are not split."
+        )
     everything = table.listed(range(len(table.names)))
+    besides = f", and {table.listed(sorted(set(taken)))} has another role" if taken else ""
     return ValueError(
-        f"{table.name}: none of the columns ({everything}) looks like the {option}. Name it with "
-        f"{option}=, or, if the columns are split wrongly, give the separator with sep=."
+        f"{table.place}: none of the columns ({everything}) looks like the {option}{besides}. Name "
+        f"it with {option}=."
     )
 
 
@@ -67,9 +73,8 @@ def _holds_prose(table: Table, position: int, mean_length: int = 0) -> bool:
 
 def _holds_labels(table: Table, position: int) -> bool:
     values = _values(table, position)
-    return len(table.sample(position)) / 2 < len(values) and 1 < len(set(values)) < 0.8 * len(
-        values
-    )
+    is_mostly_filled = len(values) > len(table.sample(position)) / 2
+    return is_mostly_filled and 1 < len(set(values)) < 0.8 * len(values)
 
 
 def holds_indicators(table: Table, position: int) -> bool:
@@ -131,7 +136,7 @@ def choose(
                 f"The {option} is read from {table.listed(found)}; {option}= changes that."
             )
     if not found:
-        raise _missing(table, option)
+        raise _missing(table, option, taken)
     request.settled[option] = [table.names[i] for i in found]
     return found
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from samesplit.datasets import limits
 from samesplit.datasets.answers import collect_questions
-from samesplit.datasets.examples import Examples, checked
+from samesplit.datasets.examples import Examples, checked, counted
 from samesplit.datasets.options import Request
 from samesplit.datasets.tables import cells, columns, names, questions, texts, word_rows
 from samesplit.datasets.tables.table import Table
@@ -14,7 +14,7 @@ _TRUTH = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false
 
 
 def _indicator_labels(table: Table, positions: list[int]) -> list[list[str]]:
-    y: list[list[str]] = [[] for _ in table.numbers]
+    y: list[list[str]] = [[] for _ in range(len(table))]
     for position in positions:
         for row, cell in enumerate(table.column(position)):
             is_set = _TRUTH.get("" if cells.is_blank(cell) else str(cell).strip().lower())
@@ -37,10 +37,12 @@ def _is_matrix(gold: list[Any]) -> bool:
 
 def _label_lists(table: Table, gold: list[Any], sep: str | None) -> list[list[Any]]:
     y = [cells.split_labels(cell, sep) for cell in gold]
-    for labels, source in zip(y, table.sources, strict=True):
+    for row, labels in enumerate(y):
         for label in labels:
             if not (isinstance(label, str | int) or (type(label) is float and label.is_integer())):
-                raise ValueError(f"{source}: a label is a string or an integer, not {label!r:.60}.")
+                raise ValueError(
+                    f"{table.sources[row]}: a label is a string or an integer, not {label!r:.60}."
+                )
     return y
 
 
@@ -49,13 +51,13 @@ def _label_separator(table: Table, position: int, request: Request) -> str | Non
     if sep := request.option("label_sep") or request.settled.get("label_sep"):
         return sep
     gold = table.column(position)
-    distinct = {cell for cell in gold if type(cell) is str}
+    distinct = set(gold if table.types(position) == {str} else [c for c in gold if type(c) is str])
     if request.task is None and len(distinct) > limits.MAX_CLASSES:
         return None
     sep = cells.combining_separator(distinct)
     is_plural = names.plain_name(table.names[position]) in names.PLURAL_LABELS
     if request.task == "multilabel":
-        sep = sep or next((s for s in cells.LABEL_SEPARATORS if s in "".join(distinct)), None)
+        sep = sep or next(iter(cells.separators_in(distinct)), None)
     elif sep and not is_plural and all(cell.count(sep) < 2 for cell in distinct):
         row = next(i for i, cell in enumerate(gold) if sep in str(cell))
         raise ValueError(
@@ -86,7 +88,7 @@ def _are_parallel(X: list[Any], gold: list[Any]) -> bool:
 def _infer_task(table: Table, X: list[Any], gold: list[Any], label: int, request: Request) -> str:
     if isinstance(X[0], list) or _are_parallel(X, gold):
         return "tagging"
-    if list not in set(map(type, gold)):
+    if list not in table.types(label) and not isinstance(gold[0], list):
         return "multilabel" if _label_separator(table, label, request) else "classification"
     # One row that is off should be reported as a bad row, not turn words into labels.
     joins = (
@@ -99,9 +101,11 @@ def _groups(table: Table, position: int | None) -> list[Any] | None:
     if position is None:
         return None
     groups = [g.strip() if isinstance(g, str) else g for g in table.column(position)]
-    for group, source in zip(groups, table.sources, strict=True):
+    for row, group in enumerate(groups):
         if cells.is_blank(group) or isinstance(group, list | dict):
-            raise ValueError(f"{source}: the group is {group!r:.40}, but every row needs a name.")
+            raise ValueError(
+                f"{table.sources[row]}: the group is {group!r:.40}, but every row needs a name."
+            )
     return groups
 
 
@@ -111,7 +115,7 @@ def _label_columns(table: Table, text: list[int], taken: list[int], request: Req
     tiers = names.PIECES + tiers if request.task == "segmentation" else tiers + names.PIECES
     label = columns.choose(table, request, "label", tiers, [*text, *taken])
     if set(label) & set(text):
-        raise ValueError(f"{table.name}: text= and label= are both column {table.listed(text)}.")
+        raise ValueError(f"{table.place}: text= and label= are both column {table.listed(text)}.")
     if request.peek("text") is None and not has_words:
         columns.note_unused_text(table, request, [*text, *label, *taken])
     return label
@@ -125,23 +129,53 @@ def _row_examples(
     table: Table, X: list[Any], gold: list[Any], label: int, request: Request
 ) -> Examples:
     """One example a row, with its gold in the column `label`."""
-    X = cells.parse_lists(X) if isinstance(gold[0], list) else X
+    if isinstance(gold[0], list) and request.task in (None, "tagging"):
+        X = cells.parse_lists(X)
     task = request.task or _infer_task(table, X, gold, label, request)
     label_names = table.class_names.get(table.names[label])
     if task == "multilabel":
-        texts.check_texts(X, table)
         if not label_names and _is_matrix(gold):
             label_names = list(map(str, range(len(gold[0]))))
             y = [[i for i, is_set in enumerate(row) if is_set] for row in gold]
         else:
             y = _label_lists(table, gold, _label_separator(table, label, request))
+        if n_missing := gold.count(None):
+            request.note(
+                f"The labels are missing in {counted(n_missing, 'row')}, first "
+                f"{table.sources[gold.index(None)]}, which means that no label applies."
+            )
         return Examples(task, X, y, table.sources, label_names=label_names)
     if task == "tagging":
         X, gold = _as_lists(X), _as_lists(gold)
-    return checked(Examples(task, X, gold, table.sources, label_names=label_names))
+    examples = Examples(task, X, gold, table.sources, label_names=label_names)
+    are_strings = table.types(label) == {str} and isinstance(gold[0], str)
+    return examples if task == "classification" and are_strings else checked(examples)
+
+
+def _are_cut_texts(X: list[Any], gold: list[Any], sep: str) -> bool:
+    """Whether the gold starts as the texts again, with `sep` between their words."""
+    pairs = list(zip(X[:20], gold, strict=False))
+    are_same = all(isinstance(cut, str) and cut.replace(sep, "") == text for text, cut in pairs)
+    return are_same and any(cut != text for text, cut in pairs)
+
+
+def _gold(table: Table, position: int, X: list[Any]) -> list[Any]:
+    """The column's cells, with the lists that were saved as text as lists again."""
+    gold = cells.parse_lists(table.column(position))
+    for sep in "| ":
+        if _are_cut_texts(X, gold, sep):
+            return [cut.split(sep) if isinstance(cut, str) else cut for cut in gold]
+    if (row := cells.first_broken_list(gold)) is not None:
+        raise ValueError(
+            f"{table.sources[row]}: {gold[row]!r:.60} is not a whole list, as the other rows hold. "
+            "Correct it, or save the table as JSON Lines, which keeps lists as they are."
+        )
+    return gold
 
 
 def read_table(table: Table, request: Request) -> Examples:
+    if not len(table):
+        return Examples("classification")
     group = columns.by_option_or_name(table, request, "group", ())
     groups = _groups(table, group)
     if questions.holds_questions(table, request):
@@ -153,10 +187,10 @@ def read_table(table: Table, request: Request) -> Examples:
     texts.report_empty(X, table, request)
     label = _label_columns(table, text, taken, request)
     if len(label) > 1:
-        texts.check_texts(X, table)
+        X = X if isinstance(X[0], str) else texts.checked_column(table, text[0])
         y, label_names = _indicator_labels(table, label), [table.names[i] for i in label]
         return Examples("multilabel", X, y, table.sources, groups, label_names)
-    gold = cells.parse_lists(table.column(label[0]))
-    if word_rows.holds_word_rows(table, text, X, gold, request):
+    gold = _gold(table, label[0], X)
+    if word_rows.holds_word_rows(table, [*text, *label], X, gold, request):
         return checked(word_rows.read_word_rows(table, [*text, *label], X, gold, groups))
     return replace(_row_examples(table, X, gold, label[0], request), groups=groups)

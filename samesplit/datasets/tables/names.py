@@ -3,6 +3,8 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Iterable
+from typing import Any
 
 Tiers = tuple[frozenset[str], ...]
 
@@ -34,6 +36,7 @@ TITLE = _tiers("title")
 
 PLURAL_LABELS = frozenset(["labels", "classes", "categories", "topics", "tags"])
 IDS = frozenset(["", "id", "idx", "index", "row", "no", "unnamed:_0"])
+TAG_NAMES = frozenset().union(*TAGS)
 X_NAMES = frozenset().union(*TEXT, *WORDS, *WORD, *QUESTION)
 # "pos" and "y" are labels as often as they are names, so they are no sign of a header.
 Y_NAMES = frozenset().union(*LABEL, *TAGS, *CONTEXT, *ANSWER) - {"pos", "y"}
@@ -43,3 +46,9 @@ Y_NAMES = frozenset().union(*LABEL, *TAGS, *CONTEXT, *ANSWER) - {"pos", "y"}
 def plain_name(name: str) -> str:
     """``" Answer Start"`` as ``answer_start``."""
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+def name_both_roles(cells: Iterable[Any], inputs: frozenset[str] = X_NAMES) -> bool:
+    """Whether one of the cells is among the names in `inputs`, and one names gold."""
+    plain = {plain_name(cell) for cell in cells if isinstance(cell, str)}
+    return bool(plain & inputs and plain & (Y_NAMES | TAG_NAMES))

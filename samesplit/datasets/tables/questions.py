@@ -17,32 +17,32 @@ def holds_questions(table: Table, request: Request) -> bool:
         return request.task == "qa"
     if request.has_any(("question", "context")):
         return True
-    question, context, answer, label = (
-        table.positions(frozenset().union(*tiers))
-        for tiers in (names.QUESTION, names.CONTEXT, names.ANSWER, names.LABEL)
-    )
-    if request.peek("text") is not None or not question:
+    if request.peek("text") is not None or not table.positions(names.QUESTION[0]):
         return False
+    context, answer, label = (
+        table.positions(frozenset().union(*tiers))
+        for tiers in (names.CONTEXT, names.ANSWER, names.LABEL)
+    )
     if request.peek("label") is not None:
         return bool(context)
     return bool(answer and (context or not label))
 
 
-def _required(table: Table, request: Request, option: str, tiers: names.Tiers) -> list[Any]:
+def _required(table: Table, request: Request, option: str, tiers: names.Tiers) -> int:
     position = columns.by_option_or_name(table, request, option, tiers)
     if position is None:
         raise ValueError(
-            f"{table.name} has no column called {min(tiers[0])}, only "
+            f"{table.place}: no column is called {min(tiers[0])}, only "
             f"{table.listed(range(len(table.names)))}. Name the one to use with {option}=."
         )
-    return table.column(position)
+    return position
 
 
 def question_pairs(table: Table, request: Request) -> list[tuple[str, str]]:
-    questions = _required(table, request, "question", names.QUESTION)
-    contexts = _required(table, request, "context", names.CONTEXT + names.TEXT)
-    texts.check_texts(questions, table, "question")
-    texts.check_texts(contexts, table, "context")
+    question = _required(table, request, "question", names.QUESTION)
+    context = _required(table, request, "context", names.CONTEXT + names.TEXT)
+    questions = texts.checked_column(table, question, "question")
+    contexts = texts.checked_column(table, context, "context")
     return list(zip(questions, contexts, strict=True))
 
 
@@ -51,7 +51,7 @@ def _start(value: Any, source: str) -> int | None:
         return None if value == -1 else value
     if cells.is_blank(value):
         return None
-    with contextlib.suppress(ValueError, TypeError):
+    with contextlib.suppress(ValueError, TypeError, OverflowError):
         if float(value).is_integer():
             return _start(int(float(value)), source)
     raise ValueError(f"{source}: answer_start is {value!r:.40}, not a whole number.")
@@ -81,9 +81,9 @@ def read_answers(gold: Any, start: Any, source: str) -> list[Answer]:
 def labelled_questions(
     table: Table, request: Request, groups: list[Any] | None
 ) -> Iterator[Question]:
-    pairs, nothing = question_pairs(table, request), [None] * len(table.numbers)
+    pairs, nothing = question_pairs(table, request), [None] * len(table)
     texts.report_empty([question for question, _ in pairs], table, request, "question")
-    gold = cells.parse_lists(_required(table, request, "label", names.ANSWER))
+    gold = cells.parse_lists(table.column(_required(table, request, "label", names.ANSWER)))
     start = columns.by_name(table, names.ANSWER_START, "answer_start")
     starts = nothing if start is None else cells.parse_lists(table.column(start))
     if groups is None and (title := columns.by_name(table, names.TITLE, "group")) is not None:

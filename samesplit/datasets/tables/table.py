@@ -1,6 +1,5 @@
 """A table, whatever it was read from."""
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from samesplit.datasets.places import Places
 from samesplit.datasets.tables.names import plain_name
 from samesplit.extras import unknown_name
 
@@ -20,47 +20,61 @@ class Table:
 
     Attributes
     ----------
-    name : str
+    sources : Places
+        Where each row stands.
     names : list of str
         The columns' names; their numbers if there is no header.
     extract : callable
-        From a column's position to its cells.
-    numbers : sequence of int
-        Each row's line in a text file or sheet, or else its position.
-    has_lines : bool
+        From a column's position and a step to its cells, of which every `step`-th is wanted.
+    place : str
+        Where the names stand, for messages about the columns.
     class_names : dict
         By column name, the names that a Hugging Face ClassLabel gives its integers.
+    holds_strings : bool
+        Whether every cell is known to be a string.
+    has_returns : bool
+        Whether a cell may hold a line break that is spelled as the file's line ends are.
     """
 
-    name: str
+    sources: Places
     names: list[str]
-    extract: Callable[[int], list[Any]]
-    numbers: Sequence[int]
-    has_lines: bool = False
+    extract: Callable[[int, int], list[Any]]
+    place: str
     class_names: Mapping[str, list[str]] = field(default_factory=dict)
-    _columns: dict[int, list[Any]] = field(default_factory=dict)
+    holds_strings: bool = False
+    has_returns: bool = False
+    _columns: dict[int, tuple[list[Any], set[type]]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    @property
+    def name(self) -> str:
+        return self.sources.name
 
     @property
     def has_header(self) -> bool:
         return self.names != list(map(str, range(len(self.names))))
 
-    @functools.cached_property
-    def sources(self) -> list[str]:
-        if self.has_lines:
-            return [f"{self.name}:{number}" for number in self.numbers]
-        return [f"{self.name}[{number}]" for number in self.numbers]
+    def _typed_column(self, position: int) -> tuple[list[Any], set[type]]:
+        if position not in self._columns:
+            cells = self.extract(position, 1)
+            types: set[type] = {str} if self.holds_strings else set(map(type, cells))
+            if types & {np.ndarray, tuple}:
+                cells = list(map(_plain_cell, cells))
+                types = set(map(type, cells))
+            self._columns[position] = cells, types
+        return self._columns[position]
 
     def column(self, position: int) -> list[Any]:
-        if position not in self._columns:
-            cells = self.extract(position)
-            if {np.ndarray, tuple} & set(map(type, cells)):
-                cells = list(map(_plain_cell, cells))
-            self._columns[position] = cells
-        return self._columns[position]
+        return self._typed_column(position)[0]
+
+    def types(self, position: int) -> set[type]:
+        return self._typed_column(position)[1]
 
     def sample(self, position: int) -> list[Any]:
         """Cells from all over a column, since a file may be sorted by label."""
-        return self.column(position)[:: len(self.numbers) // _SAMPLE_ROWS + 1]
+        return list(map(_plain_cell, self.extract(position, len(self) // _SAMPLE_ROWS + 1)))
 
     def positions(self, names: Sequence[str] | frozenset[str]) -> list[int]:
         """The columns that have one of these names, in any case."""
@@ -73,8 +87,8 @@ class Table:
             found = exact or self.positions([plain_name(column)])
             if len(found) > 1:
                 raise ValueError(
-                    f"{self.name} has {len(found)} columns called {column!r}. Choose one by its "
-                    f"number, such as {option}={found[0]}."
+                    f"{self.place}: there are {len(found)} columns called {column!r}. Choose one "
+                    f"by its number, such as {option}={found[0]}."
                 )
             if found:
                 return found[0]
@@ -82,10 +96,10 @@ class Table:
             if -len(self.names) <= int(column) < len(self.names):
                 return int(column) % len(self.names)
             raise ValueError(
-                f"{self.name} has {len(self.names)} columns, numbered from 0, so "
+                f"{self.place}: there are {len(self.names)} columns, numbered from 0, so "
                 f"{option}={column} is not one of them."
             )
-        raise ValueError(f"{self.name}: {unknown_name(f'{option}= column', column, self.names)}")
+        raise ValueError(f"{self.place}: {unknown_name(f'{option}= column', column, self.names)}")
 
     def listed(self, positions: Sequence[int]) -> str:
         """These columns as a message names them."""
@@ -99,13 +113,11 @@ def _plain_cell(cell: Any) -> Any:
     return list(cell) if type(cell) is tuple else cell
 
 
-def table_of_records(
-    name: str, records: Sequence[Mapping[Any, Any]], numbers: Sequence[int], has_lines: bool = False
-) -> Table:
+def table_of_records(records: Sequence[Mapping[Any, Any]], sources: Places) -> Table:
     keys = list(dict.fromkeys(chain.from_iterable(records)))
 
-    def extract(position: int) -> list[Any]:
+    def extract(position: int, step: int) -> list[Any]:
         key = keys[position]
-        return [record.get(key) for record in records]
+        return [record.get(key) for record in records[::step]]
 
-    return Table(name, list(map(str, keys)), extract, numbers, has_lines)
+    return Table(sources, list(map(str, keys)), extract, sources[0])

@@ -17,8 +17,10 @@ def _wants_words(table: Table, request: Request) -> bool:
         return request.task == "tagging"
     if table.positions(names.WORD[0]):
         return word_rows.sentence_column(table) is not None
-    tag_columns = table.positions(frozenset().union(*names.TAGS))
-    return any(isinstance(cells.parse_lists(table.column(i)[:1])[0], list) for i in tag_columns)
+    if not table.positions(names.WORDS[0]):
+        return False
+    tag_columns = table.positions(names.TAG_NAMES)
+    return any(isinstance(cells.parse_lists(table.sample(i)[:1])[0], list) for i in tag_columns)
 
 
 def text_columns(table: Table, request: Request, taken: Collection[int] = ()) -> list[int]:
@@ -27,20 +29,21 @@ def text_columns(table: Table, request: Request, taken: Collection[int] = ()) ->
     return columns.choose(table, request, "text", tiers, taken)
 
 
-def check_texts(texts: list[Any], table: Table, role: str = "text") -> None:
-    if set(map(type, texts)) <= {str}:
-        limits.check_text_lengths(texts, table.sources)
-        return
-    for text, source in zip(texts, table.sources, strict=True):
+def checked_column(table: Table, position: int, role: str = "text") -> list[str]:
+    texts = table.column(position)
+    for row, text in enumerate(() if table.types(position) == {str} else texts):
         if not isinstance(text, str):
             fault = "is missing" if cells.is_blank(text) else f"is not a string: {text!r:.40}"
             raise ValueError(
-                f"{source}: the {role} {fault}. Correct it, or choose the column with {role}=."
+                f"{table.sources[row]}: the {role} {fault}. Correct it, or choose the column with "
+                f"{role}=."
             )
+    limits.check_text_lengths(texts, table.sources)
+    return texts
 
 
 def report_empty(texts: list[Any], table: Table, request: Request, role: str = "text") -> None:
-    n_empty = texts.count("")
+    n_empty = 0 if all(texts) else texts.count("")
     if n_empty == len(texts):
         raise ValueError(f"{table.name}: every {role} is empty. Choose the column with {role}=.")
     if n_empty:
@@ -50,14 +53,14 @@ def report_empty(texts: list[Any], table: Table, request: Request, role: str = "
 
 def read_texts(table: Table, positions: list[int], request: Request) -> list[Any]:
     """One column's texts or lists of words, or the texts of several columns joined."""
-    texts = table.column(positions[0])
     if len(positions) > 1:
         rows = zip(*map(table.column, positions), strict=True)
         texts = [" ".join(str(cell) for cell in row if not cells.is_blank(cell)) for row in rows]
-    if isinstance(texts[0], list) and request.task in (None, "tagging"):
-        return texts
-    check_texts(texts, table)
-    if not table.has_lines or request.task == "segmentation":
-        return texts
+        limits.check_text_lengths(texts, table.sources)
+    elif isinstance(table.column(positions[0])[0], list) and request.task in (None, "tagging"):
+        return table.column(positions[0])
+    else:
+        texts = checked_column(table, positions[0])
     # A line break inside quotes changes along with the file's line ends.
-    return [plain_newlines(text) if "\r" in text else text for text in texts]
+    keeps_returns = not table.has_returns or request.task == "segmentation"
+    return texts if keeps_returns else list(map(plain_newlines, texts))

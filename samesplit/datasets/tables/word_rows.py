@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
 from samesplit.datasets.examples import Examples
 from samesplit.datasets.options import Request
 from samesplit.datasets.tables import cells, columns, names
@@ -28,20 +30,39 @@ def sentence_column(table: Table, taken: Collection[int] = ()) -> int | None:
     return position
 
 
+def _has_blank_rows(table: Table) -> bool:
+    return bool((np.diff(table.sources.numbers) > 1).any())
+
+
 def holds_word_rows(
-    table: Table, text: list[int], X: list[Any], gold: list[Any], request: Request
+    table: Table, taken: list[int], X: list[Any], gold: list[Any], request: Request
 ) -> bool:
-    """`gold` is empty when there are no tags to go by."""
+    """`taken` is the column of X, then that of `gold`, which is empty if there is none to go by."""
     if request.task not in (None, "tagging") or not isinstance(X[0], str):
         return False
     if any(isinstance(tags, list) for tags in gold[:1]):
         return False
-    if sum(len(word.split()) > 1 for word in X[:1000]) > len(X[:1000]) / 20:
+    sample = X[:200]
+    if sum(" " in word.strip() for word in sample) > len(sample) / 20:
         return False
-    is_named_word = text[0] in table.positions(names.WORD[0])
-    if is_named_word and (request.task == "tagging" or sentence_column(table, text) is not None):
+    is_named_word = taken[0] in table.positions(names.WORD[0])
+    if request.task == "tagging" and (gold or is_named_word):
         return True
-    return bool(gold) and (request.task == "tagging" or look_like_chunk_tags(gold[:1000]))
+    if request.task == "tagging":
+        has_ends = sentence_column(table, taken) is not None or _has_blank_rows(table)
+        return has_ends and len(table.names) > 1
+    if is_named_word and sentence_column(table, taken) is not None:
+        return True
+    if look_like_chunk_tags(gold[:1000]):
+        return True
+    if not (is_named_word and _has_blank_rows(table)):
+        return False
+    if taken[-1] in table.positions(names.TAG_NAMES - names.LABEL[0]):
+        return True
+    raise ValueError(
+        f"{table.place}: the table has a word a row, and blank rows. Pass task='tagging' if those "
+        "end sentences, or task='classification' if each word stands alone."
+    )
 
 
 def sentence_numbers(tables: Iterable[tuple[Table, list[int]]]) -> Iterator[tuple[int, Table, int]]:
@@ -49,13 +70,15 @@ def sentence_numbers(tables: Iterable[tuple[Table, list[int]]]) -> Iterator[tupl
     sentence, last_id, last_number = 0, None, None
     for table, taken in tables:
         position = sentence_column(table, taken)
-        for row, number in enumerate(table.numbers):
+        ids = [] if position is None else table.column(position)
+        for row, number in enumerate(map(int, table.sources.numbers)):
             if position is None:
                 sentence += number - 1 != last_number
             # Often only a sentence's first row carries its id.
-            elif not cells.is_blank(cell := table.column(position)[row]):
-                sentence += cell != last_id
-                last_id = cell
+            elif not cells.is_blank(ids[row]):
+                sentence_id = str(ids[row]).strip()
+                sentence += sentence_id != last_id
+                last_id = sentence_id
             last_number = number
             yield sentence, table, row
 

@@ -1,0 +1,75 @@
+from pathlib import Path
+
+import openpyxl
+import pytest
+from openpyxl.styles import Font
+
+from samesplit.datasets import load
+
+HEADER = ["text", "label"]
+# The files in workbooks/ hold these sheets too, as xlwt and odfpy write them.
+SHEETS = {
+    "notes": [["Made in May"]],
+    "data": [
+        [],
+        [None, "Text", "Label"],
+        [None, "good\ncafé", 1],
+        [],
+        [None, 2024, "1"],
+        [None, "NA", True],
+        [None, 0.1 + 0.2, "007"],
+    ],
+}
+
+
+def save_workbook(path, **sheets):
+    workbook = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = workbook.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(path)
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["XLSX", "xlsm", "xls", "ods"])
+def test_a_workbook_reads_like_its_csv_export(tmp_path, suffix):
+    path = Path(__file__).with_name("workbooks") / f"reviews.{suffix}"
+    if suffix not in ("xls", "ods"):
+        path = save_workbook(tmp_path / path.name, **SHEETS)
+    corpus = load(path, test_fraction=0)
+    assert corpus.train.X == ["good\ncafé", "2024", "NA", "0.3"]
+    assert corpus.train.y == ["1", "1", "TRUE", "007"]
+    assert corpus.train.sources == [f"{path.name}:{row}" for row in (3, 5, 6, 7)]
+    assert "only the sheet 'data'" in corpus.notes[0]
+
+
+def test_two_sheets_of_data_need_a_choice(tmp_path):
+    path = save_workbook(tmp_path / "a.xlsx", one=[HEADER, ["a", "x"]], two=[HEADER, ["b", "y"]])
+    with pytest.raises(ValueError, match=r"'one', 'two'.*sheet="):
+        load(path)
+    assert load(path, sheet="two", test_fraction=0).train.X == ["b"]
+
+
+def test_a_row_of_errors_is_not_taken_for_a_blank_one(tmp_path):
+    path = save_workbook(tmp_path / "a.xlsx", data=[HEADER, ["a", "x"], ["#NAME?", "#N/A"]])
+    corpus = load(path, test_fraction=0)
+    assert (corpus.train.X, corpus.train.y) == (["a", "#NAME?"], ["x", "#N/A"])
+    assert "2 cells with an error" in corpus.notes[0] and "row 3" in corpus.notes[0]
+
+
+def test_a_far_cell_with_only_a_style_is_harmless(tmp_path):
+    workbook = openpyxl.Workbook()
+    for row in (HEADER, ["a", "x"]):
+        workbook.active.append(row)
+    workbook.active["XFD1048576"].font = Font(bold=True)
+    workbook.save(tmp_path / "a.xlsx")
+    assert load(tmp_path / "a.xlsx", test_fraction=0).train.X == ["a"]
+
+
+def test_an_empty_or_damaged_workbook(tmp_path, read):
+    path = save_workbook(tmp_path / "a.xlsx")
+    with pytest.raises(ValueError, match="holds no examples"):
+        load(path)
+    with pytest.raises(ValueError, match="cannot be opened as a workbook"):
+        read("b.xlsx", path.read_bytes()[:500])
