@@ -15,6 +15,11 @@ Batch = dict[str, Any]
 
 PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
+# On a CPU, PyTorch compiles a kernel for each shape and by default keeps 1,024. Text has ever new
+# shapes, so they are seldom used again, but they fragment the heap to several times its size.
+for _cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_cache, "48")
+
 # Dropout draws from the process's one generator, so seeded work in two threads takes turns.
 _generator_lock = threading.RLock()
 

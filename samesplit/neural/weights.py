@@ -22,10 +22,12 @@ def load_arrays(
 ) -> None:
     """Take back what `to_arrays` gave, after checking that it is what the module has room for."""
     targets = {name: value for name, value in module.state_dict().items() if name not in left_out}
-    shapes = {name: tuple(value.shape) for name, value in targets.items()}
-    check_state(shapes == {name: a.shape for name, a in arrays.items()}, "network weights")
-    for name, value in targets.items():
-        value.copy_(torch.from_numpy(np.require(arrays[name], requirements="W")))
+    check_state(targets.keys() == arrays.keys(), "network weights")
+    for name, target in targets.items():
+        stored = torch.from_numpy(np.require(arrays[name], requirements="W"))
+        fits = (stored.shape, stored.dtype) == (target.shape, target.dtype)
+        check_state(fits and bool(np.isfinite(arrays[name]).all()), "network weights")
+        target.copy_(stored)
 
 
 def _layer_name(parameter_name: str) -> str:

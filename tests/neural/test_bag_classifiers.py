@@ -122,3 +122,12 @@ def test_multilabel_weights_include_the_threshold():
 def test_bad_parameters_are_refused(params, message):
     with pytest.raises(ValueError, match=message):
         EmbeddingBagClassifier(**params).fit(X, Y)
+
+
+@pytest.mark.parametrize("cls", [BowClassifier, EmbeddingBagClassifier])
+def test_a_label_that_no_training_text_has_changes_nothing_else(cls):
+    texts, y = ["red fox", "blue fox", "red hen"] * 4, np.array([[1, 1], [0, 1], [1, 0]] * 4)
+    narrow = cls(epochs=20).fit(texts, y).predict_proba(texts)
+    wide = cls(epochs=20).fit(texts, np.insert(y, 1, 0, axis=1)).predict_proba(texts)
+    np.testing.assert_array_equal(wide[:, [0, 2]], narrow)
+    assert wide[:, 1].max() < 1e-9

@@ -57,7 +57,7 @@ class ByteClassifier(NeuralClassifier):
         return {"ids": pad(features)}
 
     def _build_network(self):
-        return Bytes(len(self.classes_), self.dropout)
+        return Bytes(self.n_logits_, self.dropout)
 
 
 def logits(model):

@@ -17,9 +17,12 @@ from samesplit.neural.batching import mean_of_parts
 from samesplit.neural.devices import Batch
 from samesplit.neural.estimator import Folder, NeuralEstimator
 from samesplit.neural.trainer import OnEpoch
+from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.base import Task
 from samesplit.tasks.estimator import TaskClassifier
+
+NEVER = -50.0  # the logit of a label that no training example has
 
 
 class Item(NamedTuple):
@@ -35,19 +38,25 @@ class NeuralClassifier(TaskClassifier, NeuralEstimator):
 
     A subclass takes `class_weight`, and writes `_learn_features`, `_features`, `_feature_length`,
     `_collate_features` and `_build_network`. The network is called with the collated features as
-    keywords, and returns `[items, len(classes_)]`.
+    keywords, and returns `[items, n_logits_]`.
 
     Attributes
     ----------
     classes_ : ndarray
         The labels, or for multi-label data the column numbers.
     multilabel_ : bool
+    has_logit_ : ndarray of bool
+        Which of `classes_` the network scores: all but the labels that no training example has.
     threshold_ : float
         For multi-label data, the probability above which a label is predicted. It is chosen on
         the validation data, and is 0.5 without any.
     """
 
     class_weight: Any
+
+    @property
+    def n_logits_(self) -> int:
+        return int(self.has_logit_.sum())
 
     def _learn_features(self, X: list[Any]) -> None:
         """Set what `_features` and `_build_network` need, such as a vocabulary."""
@@ -91,7 +100,9 @@ class NeuralClassifier(TaskClassifier, NeuralEstimator):
             data = Split(*self._task().check(X, y))
             rows, validation = self._hold_out(data, X_val, y_val, needed=on_epoch is not None)
             weights = weigh_examples(labels, sample_weight, self.class_weight)
-            targets = labels.indicators if self.multilabel_ else labels.indicators.argmax(axis=1)
+            self.has_logit_ = labels.is_used
+            targets = labels.indicators.compress(self.has_logit_, axis=1)
+            targets = targets if self.multilabel_ else targets.argmax(axis=1)
             rows = rows[weights[rows] > 0]
             texts, targets, weights = data.take(rows).X, targets[rows], weights[rows]
             self._learn_features(texts)
@@ -160,7 +171,17 @@ class NeuralClassifier(TaskClassifier, NeuralEstimator):
             return np.zeros((0, len(self.classes_)))
         parts, counts = self._cut(X)
         outputs = self._run(list(map(Item, parts)), lambda batch: self._logits(batch).cpu().numpy())
-        return mean_of_parts(outputs, counts).astype(np.float64)
+        return self._for_every_class(mean_of_parts(outputs, counts).astype(np.float64), NEVER)
+
+    def _for_every_class(self, by_logit: NDArray[Any], filler: float) -> NDArray[Any]:
+        widened = np.full((*by_logit.shape[:-1], len(self.classes_)), filler, by_logit.dtype)
+        widened[..., self.has_logit_] = by_logit
+        return widened
+
+    def _restore_network(self, stored: dict[str, Any]) -> None:
+        is_valid = self.has_logit_.dtype == bool and self.has_logit_.shape == self.classes_.shape
+        check_state(is_valid, "classes")
+        super()._restore_network(stored)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """The logits. For two classes, or for each of many labels, positive means predicted."""

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from samesplit.baselines.classification import inspection
 from samesplit.neural.classification.bags import BagClassifier, BagNetwork
+from samesplit.neural.classification.base import NEVER
 from samesplit.tasks.estimator import SearchSpace
 from samesplit.tasks.explanation import Explanation
 
@@ -56,19 +57,19 @@ class BowClassifier(BagClassifier):
 
     def _build_network(self) -> BagNetwork:
         # x @ weights is the weighted sum of the rows of weights where x is not zero.
-        return BagNetwork(self._new_table(len(self.classes_)), Bias(len(self.classes_)))
+        return BagNetwork(self._new_table(self.n_logits_), Bias(self.n_logits_))
 
-    def _as_decision(self, per_class: Tensor) -> NDArray[np.float32]:
-        values = per_class.detach().cpu().numpy()
+    def _as_decision(self, by_logit: Tensor, filler: float) -> NDArray[np.float32]:
+        values = self._for_every_class(by_logit.detach().cpu().numpy(), filler)
         return np.diff(values) if len(self.classes_) == 2 and not self.multilabel_ else values
 
     @property
     def weights_(self) -> NDArray[np.float32]:
-        return self._as_decision(self.network_.table.weight)
+        return self._as_decision(self.network_.table.weight, 0)
 
     @property
     def intercept_(self) -> NDArray[np.float32]:
-        bias = self._as_decision(self.network_.output.bias)
+        bias = self._as_decision(self.network_.output.bias, NEVER)
         return bias - np.float32(logit(self.threshold_)) if self.multilabel_ else bias
 
     def top_features(self, n: int = 10) -> "pd.DataFrame":

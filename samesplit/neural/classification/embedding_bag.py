@@ -49,4 +49,4 @@ class EmbeddingBagClassifier(BagClassifier):
     def _build_network(self) -> BagNetwork:
         check_count("embedding_width", self.embedding_width)
         table = self._new_table(self.embedding_width)
-        return BagNetwork(table, nn.Linear(self.embedding_width, len(self.classes_)))
+        return BagNetwork(table, nn.Linear(self.embedding_width, self.n_logits_))

@@ -81,7 +81,7 @@ class ModuleClassifier(NeuralClassifier):
         self.vocab_ = vocab.fit(map(get_tokenizer(self.tokenizer), X))
 
     def _build_network(self) -> nn.Module:
-        return self.module(len(self.vocab_), len(self.classes_))
+        return self.module(len(self.vocab_), self.n_logits_)
 
     def _features(self, X: list[str]) -> list[list[int]]:
         tokenize = get_tokenizer(self.tokenizer)
@@ -95,7 +95,7 @@ class ModuleClassifier(NeuralClassifier):
 
     def _logits(self, batch: Batch) -> torch.Tensor:
         logits = self.network_(*batch["features"].values())
-        expected = (len(batch["features"]["ids"]), len(self.classes_))
+        expected = (len(batch["features"]["ids"]), self.n_logits_)
         if logits.shape != expected:
             raise ValueError(
                 f"The module returned shape {tuple(logits.shape)}, but should give one logit per "

@@ -35,7 +35,7 @@ class TransformerClassifier(NeuralClassifier, TransformerEstimator):
         self._start_encoder()
 
     def _n_outputs(self) -> int:
-        return len(self.classes_)
+        return self.n_logits_
 
     def _features(self, X: list[str]) -> list[list[int]]:
         return self.pieces_.ids(X)
