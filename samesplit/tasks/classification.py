@@ -68,7 +68,7 @@ class Classification(Task):
         y_pred: Any,
         classes: Sequence[Hashable] | None = None,
         positive: Any = None,
-        known_labels: Sequence[Hashable] = (),
+        known_labels: Sequence[Any] = (),
     ) -> Counts:
         """`positive` is the label that `f1`, `precision` and `recall` are about.
 

@@ -15,17 +15,9 @@ from samesplit.baselines.classification.labels import (
     is_multilabel,
     weigh_examples,
 )
-from samesplit.storable import check_state
+from samesplit.storable import check_csr, check_state
 from samesplit.tasks.estimator import TaskClassifier
 from samesplit.tasks.inputs import as_texts, check_same_length
-
-
-def check_numbers(array: Any, dtype: type, shape: tuple[int, ...], what: str) -> None:
-    """Refuse a loaded array of another type or shape, or one that holds NaN or infinity."""
-    check_state(
-        isinstance(array, np.ndarray) and (array.dtype, array.shape) == (dtype, shape), what
-    )
-    check_state(np.isfinite([array.min(initial=0), array.max(initial=0)]).all(), what)
 
 
 class Classifier(TaskClassifier):
@@ -88,9 +80,7 @@ class Classifier(TaskClassifier):
             self, X, reset=reset, accept_sparse="csr", dtype=dtypes, ensure_min_samples=int(reset)
         )
         if sparse.issparse(X):  # neither SciPy's products nor our kernels check the columns
-            X.check_format(full_check=True)
-            if not X.nnz > 0 and X.indptr.any():  # which is where SciPy skips its check
-                raise ValueError("X.indptr must not decrease. Build the sparse matrix again.")
+            check_csr(X)
         return X
 
     @staticmethod

@@ -32,7 +32,7 @@ class Labels:
 
         A corpus gives training data a column for a label that only its test data has.
         """
-        return self.indicators.any(axis=0)
+        return np.any(self.indicators, axis=0)
 
     def learned_state(self) -> dict[str, Any]:
         """The attributes that a classifier keeps. A frame's columns name its labels."""

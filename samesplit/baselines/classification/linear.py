@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from samesplit.baselines.classification import held_out, inspection
-from samesplit.baselines.classification.base import Classifier, check_numbers
+from samesplit.baselines.classification.base import Classifier
 from samesplit.baselines.classification.calibration import (
     HeldOut,
     best_threshold,
@@ -21,6 +21,7 @@ from samesplit.baselines.classification.calibration import (
 )
 from samesplit.baselines.classification.examples import Examples, distinct_examples, to_csr
 from samesplit.baselines.classification.labels import class_totals
+from samesplit.baselines.compact import check_array
 from samesplit.baselines.solvers.problem import Solution
 from samesplit.baselines.text.count_vectorizer import CountVectorizer
 from samesplit.baselines.text.tfidf_vectorizer import TfidfVectorizer
@@ -251,8 +252,8 @@ class LinearClassifier(Classifier):
             check_state(hasattr(vectorizer, "transform"), "vectorizer")
             # Somebody else's vectorizer does not say, and a mismatch is then an error in `predict`.
             n_features = getattr(vectorizer, "n_features_", len(self.weights_))
-        check_numbers(self.weights_, np.float32, (n_features, width), "weights")
-        check_numbers(self.intercept_, np.float64, (width,), "intercepts")
-        check_numbers(self.slopes_, np.float64, (width,), "slopes")
+        check_array(self.weights_, np.float32, (n_features, width), "weights")
+        check_array(self.intercept_, np.float64, (width,), "intercepts")
+        check_array(self.slopes_, np.float64, (width,), "slopes")
         check_state((self.slopes_ > 0).all(), "slopes")
         check_state(not self.multilabel_ or 0 < self.threshold_ < 1, "threshold")

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 
-from samesplit.baselines.classification.base import Classifier, check_numbers
+from samesplit.baselines.classification.base import Classifier
 from samesplit.baselines.classification.calibration import best_threshold
 from samesplit.baselines.classification.labels import class_totals
+from samesplit.baselines.compact import check_array
 from samesplit.storable import check_state
 
 
@@ -61,14 +62,14 @@ class MajorityClassifier(Classifier):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """A label per example, or for multi-label data a row of 0 and 1."""
-        shares = self.predict_proba(X)
+        n_examples = self._count(self._check_X(X))
         if self.multilabel_:
-            return (shares > self.threshold_).astype(int)
-        return self.classes_[shares.argmax(axis=1)]
+            return np.tile((self.class_prior_ > self.threshold_).astype(int), (n_examples, 1))
+        return self.classes_[np.full(n_examples, self.class_prior_.argmax())]
 
     def restore_state(self, state: dict[str, Any]) -> None:
         super().restore_state(state)
-        check_numbers(self.class_prior_, np.float64, self.classes_.shape, "class shares")
+        check_array(self.class_prior_, np.float64, self.classes_.shape, "class shares")
         check_state(not self.multilabel_ or 0 < self.threshold_ < 1, "threshold")
 
     def __sklearn_tags__(self) -> Tags:

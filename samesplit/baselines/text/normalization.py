@@ -10,7 +10,7 @@ from samesplit.tasks.inputs import offsets_of
 
 def fold(text: str) -> str:
     """Lower case, with one spelling for composed and decomposed, wide and narrow characters."""
-    return _one_spelling(text).lower()
+    return (text if text.isascii() else _one_spelling(text)).lower()
 
 
 def _one_spelling(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import string
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from samesplit.jit import kernel
 # The bytes in a character of UTF-8, by its first byte.
 _WIDTHS = np.repeat(np.array([1, 2, 3, 4], np.uint8), [0xC0, 0x20, 0x10, 0x10])
 _HIGH_BITS = np.uint64(0x8080808080808080)  # ASCII bytes lack theirs
+_ORDINARY = (string.ascii_letters + string.digits + " ").encode()
+_RARE = re.compile("[\U00010000-\U0010ffff]")
+_FEW = 32
 _INSIDE = 8  # the label of the further bytes of a character that is ALONE
 
 
@@ -30,12 +34,24 @@ class Scanner(NamedTuple):
 
     def find_all(self, text: str) -> list[str]:
         """The same tokens of one text, as Python strings."""
-        return _as_pattern(self, text.isascii()).findall(text)
+        raw = text.encode("utf-8", "surrogatepass")
+        if self.one_letter_words and len(raw) < 1.5 * len(text):
+            # In mostly ASCII text, putting spaces round a few marks is quicker than any pattern.
+            unusual = set(raw.translate(None, _ORDINARY).decode("utf-8", "surrogatepass"))
+            kinds = character_kinds(self.rule).data
+            changed = [(c, kind) for c in unusual if (kind := kinds[ord(c)]) != LETTER]
+            if len(changed) < _FEW and all(kind != MARK for _, kind in changed):
+                for character, kind in changed:
+                    text = text.replace(character, f" {character} " if kind == ALONE else " ")
+                return text.split()
+        n_codes = 128 if text.isascii() else None if _RARE.search(text) else 0x10000
+        return _as_pattern(self, n_codes).findall(text)
 
 
 @functools.cache
-def _as_pattern(scanner: Scanner, only_ascii: bool) -> re.Pattern[str]:
-    kinds = character_kinds(scanner.rule)[: 128 if only_ascii else None]
+def _as_pattern(scanner: Scanner, n_codes: int | None) -> re.Pattern[str]:
+    """For texts of the first `n_codes` code points. Beyond 0x10000, `re` tries range by range."""
+    kinds = character_kinds(scanner.rule)[:n_codes]
 
     def any_of(wanted: int) -> str:
         edges = np.flatnonzero(np.diff(kinds & wanted > 0, prepend=False, append=False))

@@ -29,6 +29,7 @@ _SNOWBALL_LANGUAGES = {
     "sv": "swedish",
 }
 _STEMMERS = ("snowball", "porter", "lancaster")
+_SCANNER = Scanner("words and symbols")
 
 
 def _basic_english(text: str) -> list[str]:
@@ -39,7 +40,7 @@ def _basic_english(text: str) -> list[str]:
 
 
 def _unicode(text: str) -> list[str]:
-    return Scanner("words and symbols").find_all(fold(text))
+    return _SCANNER.find_all(fold(text))
 
 
 @functools.cache

@@ -39,8 +39,9 @@ def test_character_kinds_are_pythons_for_every_code_point():
 
 
 @pytest.mark.parametrize("rule", ["non-space", "alphanumeric", "words", "words and symbols"])
-@given(st.lists(any_text, max_size=3), st.booleans())
-def test_the_scanner_finds_what_its_pattern_finds(rule, texts, one_letter_words):
+@given(st.lists(any_text, max_size=3), st.booleans(), st.sampled_from(["", " mostly ASCII" * 9]))
+def test_the_scanner_finds_what_its_pattern_finds(rule, texts, one_letter_words, ending):
+    texts = [text + ending for text in texts]
     scanner = Scanner(rule, one_letter_words or rule == "words and symbols")
     tokens, bounds = scanner.scan(encode(texts))
     found = [decode(tokens.take(slice(*bounds[i : i + 2]))) for i in range(len(texts))]
