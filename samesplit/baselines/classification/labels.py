@@ -14,6 +14,8 @@ from samesplit.tasks import get_task
 MAX_CELLS = 1_000_000_000
 # With more classes than this, and hardly two examples alike, the labels are taken for ids.
 MAX_UNSHARED_CLASSES = 1000
+# The score of a label that no training example has.
+NEVER = -50.0
 ID_COLUMN_ADVICE = "Is the label column an id or a free text? Choose the column with the classes."
 
 
@@ -67,6 +69,13 @@ def encode_labels(y: Any) -> Labels:
     indicators = np.zeros((len(y), len(classes)), dtype=np.int8)
     indicators[np.arange(len(y)), task.strata(y)] = 1
     return Labels(np.array(classes), indicators, False)
+
+
+def widen(fitted: NDArray[Any], is_used: NDArray[np.bool_], filler: float) -> NDArray[Any]:
+    """From a column for each label in use to one for every label."""
+    widened = np.full((*fitted.shape[:-1], len(is_used)), filler, dtype=fitted.dtype)
+    widened[..., is_used] = fitted
+    return widened
 
 
 def class_totals(indicators: NDArray[np.int8], weights: NDArray[np.float64]) -> NDArray[np.float64]:

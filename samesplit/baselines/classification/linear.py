@@ -20,7 +20,7 @@ from samesplit.baselines.classification.calibration import (
     fit_scaling,
 )
 from samesplit.baselines.classification.examples import Examples, distinct_examples, to_csr
-from samesplit.baselines.classification.labels import class_totals
+from samesplit.baselines.classification.labels import NEVER, class_totals, widen
 from samesplit.baselines.compact import check_array
 from samesplit.baselines.solvers.problem import Solution
 from samesplit.baselines.text.count_vectorizer import CountVectorizer
@@ -36,8 +36,6 @@ Array = NDArray[Any]
 
 # Texts vectorized at a time in `predict`, which bounds its memory.
 BATCH_SIZE = 20_000
-# The score of a label that no training example has.
-NEVER = -50.0
 
 
 def _as_float32(X: Any) -> Any:
@@ -117,7 +115,9 @@ class LinearClassifier(Classifier):
         self.n_iter_ = solution.n_iterations
         self._calibrate(examples, held)
         if labels.is_multilabel and not labels.is_used.all():
-            self._add_unused_labels(labels.is_used)
+            self.weights_ = widen(self.weights_, labels.is_used, 0)
+            self.intercept_ = widen(self.intercept_, labels.is_used, NEVER)
+            self.slopes_ = widen(self.slopes_, labels.is_used, 1)
         self._remember(labels)
         return self
 
@@ -170,14 +170,6 @@ class LinearClassifier(Classifier):
             )
             offsets = offsets - logit(self.threshold_)
         self.intercept_ = self.intercept_ + offsets / self.slopes_
-
-    def _add_unused_labels(self, is_used: Array) -> None:
-        """Put back the labels that were left out of the fit. They are never predicted."""
-        for name, filler in (("weights_", 0), ("intercept_", NEVER), ("slopes_", 1)):
-            fitted = getattr(self, name)
-            widened = np.full((*fitted.shape[:-1], len(is_used)), filler, dtype=fitted.dtype)
-            widened[..., is_used] = fitted
-            setattr(self, name, widened)
 
     @property
     def n_parameters_(self) -> int:
