@@ -43,10 +43,11 @@ class ChainTagger(CompactModel, BaseTagger):
 
     def predict(self, X: Any) -> NDArray[np.object_]:
         """The best valid sequence of tags for each sentence, as an array of lists."""
-        batches = self._scored_batches(self._check_sentences(X))
-        return np.concatenate(
-            [self.codec_.decode(self._best_paths(*batch), batch[1]) for batch in batches]
-        )
+        batches = [
+            self.codec_.decode(self._best_paths(scores, offsets), offsets)
+            for scores, offsets in self._scored_batches(self._check_sentences(X))
+        ]
+        return np.concatenate(batches)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "codec_")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from samesplit.baselines.tagging.lines import encode_lines
 from samesplit.baselines.tagging.viterbi import Floats
 from samesplit.baselines.text.spans import Offsets, Spans, encode
 
@@ -52,15 +53,6 @@ def _add_collection(items: Any, name: str, names: list[str], numbers: dict[int, 
         )
 
 
-def _encode_at_once(names: list[str]) -> Spans:
-    """`encode`, without a step of Python for each of millions of names."""
-    data, _, size = encode(["\0".join(names)])
-    ends = np.append(np.flatnonzero(data[: size[0]] == 0), size)
-    if len(ends) != len(names):  # there is no name, or one holds the separator
-        return encode(names)
-    return Spans(data, np.append(0, ends[:-1] + 1), ends)
-
-
 def read_dicts(words: Iterable[Any]) -> tuple[Spans, Floats, Offsets]:
     """The names and the values of all words' features end to end, and where each word's begin."""
     names: list[str] = []
@@ -79,4 +71,6 @@ def read_dicts(words: Iterable[Any]) -> tuple[Spans, Floats, Offsets]:
             f"The feature {names[unusable[0]]!r} is {values[unusable[0]]}. "
             "Give it a finite number, or leave it out for that word."
         )
-    return _encode_at_once(names), values.astype(np.float32), np.array(bounds, dtype=np.int64)
+    lines = encode_lines("\n".join([*names, ""]))
+    encoded = lines if len(lines.starts) == len(names) else encode(names)  # one holds a line feed
+    return encoded, values.astype(np.float32), np.array(bounds, dtype=np.int64)

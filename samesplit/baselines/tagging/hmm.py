@@ -6,7 +6,6 @@ By Bayes' rule, P(word | tag) is P(tag | word) / P(tag) times a factor that no c
 changes. That turns unknown words into a question of estimating P(tag | word) from their spelling.
 """
 
-from itertools import chain
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,10 +13,11 @@ from numpy.typing import NDArray
 
 from samesplit.baselines.compact import check_array, pack_table, unpack_table
 from samesplit.baselines.tagging.chain import ChainTagger
-from samesplit.baselines.tagging.spelling import distinct_words, forms_of
+from samesplit.baselines.tagging.lines import encode_lines
+from samesplit.baselines.tagging.spelling import distinct_words, forms_in_lines
 from samesplit.baselines.tagging.viterbi import Floats
 from samesplit.baselines.tagging.weights import check_size
-from samesplit.baselines.text.spans import Ids, encode
+from samesplit.baselines.text.spans import Ids
 from samesplit.baselines.text.string_table import StringTable
 from samesplit.jit import kernel
 from samesplit.parameters import check_rate
@@ -32,16 +32,16 @@ from samesplit.tasks.tagging.inputs import check_plain_words, flatten
 N_CLUES = 6
 
 
-def _clues(word: str) -> tuple[str, ...]:
-    """What is known of a word, from the vaguest to the word itself. The digit keeps them apart."""
-    word, lower, _, kind = forms_of(word)
-    endings = f"1{kind} {lower[-1:]}", f"2{kind} {lower[-2:]}", f"3{kind} {lower[-3:]}"
-    return f"0{kind}", *endings, f"4{lower}", f"5{word}"
-
-
 def _look_up_clues(words: list[str], table: StringTable, add: bool) -> Ids:
-    clues = encode(chain.from_iterable(map(_clues, words)))
-    return table.look_up(clues, add).reshape(-1, N_CLUES)
+    """What is known of each word, from the vaguest to the word itself. A digit keeps them apart."""
+    normal, lowers, shapes = forms_in_lines(words)
+    forms = zip(normal.split("\n"), lowers.split("\n"), shapes, strict=False)
+    clues = [
+        f"0{kind}\n1{kind} {lower[-1:]}\n2{kind} {lower[-2:]}\n3{kind} {lower[-3:]}\n"
+        f"4{lower}\n5{word}\n"
+        for word, lower, (_, kind) in forms
+    ]
+    return table.look_up(encode_lines("".join(clues)), add).reshape(-1, N_CLUES)
 
 
 def _count(rows: NDArray[Any], columns: NDArray[Any], shape: tuple[int, int]) -> Floats:

@@ -10,7 +10,8 @@ from itertools import chain, count
 import numpy as np
 from numpy.typing import NDArray
 
-from samesplit.baselines.text.spans import Bytes, Offsets, Spans, encode
+from samesplit.baselines.tagging.lines import encode_lines
+from samesplit.baselines.text.spans import Bytes, Offsets, Spans
 from samesplit.jit import kernel
 
 LONGEST_PREFIX, LONGEST_SUFFIX = 6, 5
@@ -23,7 +24,6 @@ ATTRIBUTES = (
     *(f"suffix{n}" for n in range(1, LONGEST_SUFFIX + 1)),
 )
 
-_NEWLINE = ord("\n")
 _DIGIT = re.compile(r"\d")
 _LONG_RUN = re.compile(r"(.)\1{4,}")
 _RUN = re.compile(r"(.)\1+")
@@ -74,33 +74,33 @@ def distinct_words(words: Iterable[str]) -> tuple[list[str], NDArray[np.intp]]:
     return list(places), found
 
 
-def spell(words: Sequence[str]) -> Spans:
-    """Each word's `ATTRIBUTES`. It is `forms_of` for many words at once, as lines of one text."""
+def forms_in_lines(words: Sequence[str]) -> tuple[str, str, list[tuple[str, str]]]:
+    """`forms_of` for many words: a line for each, a line for each lower case, and the others."""
     lines = "\n".join([*words, ""])
     if lines.count("\n") > len(words):
-        return spell([word.replace("\n", " ") for word in words])
+        return forms_in_lines([word.replace("\n", " ") for word in words])
     normal, lower, long_shapes = _long_forms(lines)
-    shapes = chain.from_iterable(map(_shortened, long_shapes.split("\n")[:-1]))
-    data = encode([normal, lower, "\n".join([*shapes, ""])]).data
-    return Spans(data, *_find_attributes(data, len(words)))
+    return normal, lower, list(map(_shortened, long_shapes.split("\n")[:-1]))
+
+
+def spell(words: Sequence[str]) -> Spans:
+    """Each word's `ATTRIBUTES`. An affix is a stretch of the lower case, not a copy."""
+    normal, lower, shapes = forms_in_lines(words)
+    lines = encode_lines(normal + lower + "\n".join([*chain.from_iterable(shapes), ""]))
+    return Spans(lines.data, *_find_attributes(*lines))
 
 
 @kernel
-def _find_attributes(data: Bytes, n_words: int) -> tuple[Offsets, Offsets]:
-    """`data` has a line for each word, then for each lower case, then for each shape and kind.
-
-    An affix is a stretch of the lower case, not a copy.
-    """
-    line_starts, n_lines = np.zeros(4 * n_words + 2, np.int64), 1
-    for at in range(len(data)):
-        line_starts[n_lines] = at + 1
-        n_lines += data[at] == _NEWLINE
+def _find_attributes(
+    data: Bytes, line_starts: Offsets, line_ends: Offsets
+) -> tuple[Offsets, Offsets]:
+    n_words = len(line_starts) // 4
     starts = np.empty((n_words, 4 + LONGEST_PREFIX + LONGEST_SUFFIX), np.int64)
     ends = np.empty_like(starts)
     for word in range(n_words):
         shape = 2 * n_words + 2 * word
         for form, line in enumerate((word, n_words + word, shape, shape + 1)):
-            starts[word, form], ends[word, form] = line_starts[line], line_starts[line + 1] - 1
+            starts[word, form], ends[word, form] = line_starts[line], line_ends[line]
         first, last = starts[word, 1], ends[word, 1]
         # In UTF-8, a byte 10xxxxxx continues a character.
         end = first
