@@ -69,7 +69,7 @@ class Segmenter(TaskEstimator):
 
     task = "segmentation"
     # Short enough that a batch's arrays stay in the processor's cache.
-    _batch_characters: ClassVar[int] = 1 << 16
+    _batch_characters: ClassVar[int] = 1 << 17
 
     keep_whole: Sequence[str] | None
     keep_clusters: bool

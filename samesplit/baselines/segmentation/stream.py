@@ -8,10 +8,14 @@ from numpy.typing import NDArray
 from samesplit.baselines.segmentation.characters import Classes, Codes, look_up, to_codes, to_text
 from samesplit.baselines.segmentation.graphemes import CLUSTER_CLASSES, machine, run_machine
 from samesplit.baselines.segmentation.rules import KINDS, put_in_context
+from samesplit.baselines.text.spans import PADDING, Spans
+from samesplit.baselines.text.string_table import StringTable
 from samesplit.jit import kernel
-from samesplit.tasks.inputs import offsets_of
+from samesplit.tasks.inputs import offsets_of, ragged
 
 Flags = NDArray[np.bool_]
+
+_LONG = 30_000  # characters, from which on most words are repeats
 
 
 class Stream:
@@ -51,13 +55,22 @@ class Stream:
 
     def pieces(self, cuts: Flags) -> list[list[str]]:
         """For each text, its pieces."""
-        if "\0" in self.text:
-            rows = zip(self.edges[:-1].tolist(), self.offsets(cuts), strict=True)
-            return [[self.text[at + a : at + b] for a, b in row] for at, row in rows]
+        if len(self.text) >= _LONG or "\0" in self.text:
+            return self._shared_pieces(cuts)
         # `str.split` makes strings several times faster than a slice per piece does.
         codes, edges = _with_nulls(self.codes, self.edges, cuts)
         text = to_text(codes)
         return [text[a + 1 : b].split("\0") if a < b else [] for a, b in pairwise(edges.tolist())]
+
+    def _shared_pieces(self, cuts: Flags) -> list[list[str]]:
+        """Equal pieces are one string, which saves most of a long text's time and memory."""
+        bounds, table = np.flatnonzero(cuts), StringTable()
+        data = np.append(self.codes.view(np.uint8), np.zeros(PADDING, np.uint8))
+        ids = table.look_up(Spans(data, 4 * bounds[:-1], 4 * bounds[1:]), add=True)
+        joined, ends = to_text(table.data.view(np.uint32)), table.spans.ends // 4
+        distinct = ragged([joined[start:end] for start, end in pairwise([0, *ends.tolist()])])
+        pieces = distinct.take(ids).tolist()
+        return [pieces[a:b] for a, b in pairwise(bounds.searchsorted(self.edges).tolist())]
 
 
 @kernel

@@ -157,7 +157,8 @@ class Features:
         """
         table = self._keep_values_of(self.table.select(features))
         order = table.sort(np.arange(len(table)))
-        order[1:] = order[1:][np.argsort(-uses[features[order[1:]]], kind="stable")]
+        known = order[1:]  # `UNKNOWN_FEATURE` has the empty key, and stays first
+        known[:] = known[np.argsort(-uses[features[known]], kind="stable")]
         self.table = table.select(order)
         for built in (self.table, self.values):
             built.look_up(encode([]))  # builds its index now, not in the first prediction

@@ -43,6 +43,13 @@ def test_explanations_add_up_to_the_decisions(model):
         model.explain(text, 0)
 
 
+def test_a_long_input_gets_the_same_pieces_and_equal_ones_share_memory(corpus, model):
+    texts = ["", *corpus.test.X, "\ud800😀"]
+    many = model.predict(texts * 60)
+    assert many.tolist() == model.predict(texts).tolist() * 60
+    assert many[1][0] is many[1 + len(texts)][0]
+
+
 def test_top_features_mark_the_gap(model):
     frame = model.top_features(3)
     assert frame["label"].tolist() == ["cut"] * 3 + ["join"] * 3
