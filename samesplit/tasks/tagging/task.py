@@ -20,6 +20,7 @@ from samesplit.tasks.counts import (
     tally,
 )
 from samesplit.tasks.inputs import offsets_of
+from samesplit.tasks.tagging.confusions import count_entity_confusions, read_gold_and_predicted
 from samesplit.tasks.tagging.inputs import (
     as_sentences,
     as_tag_lists,
@@ -40,11 +41,7 @@ from samesplit.tasks.tagging.schemes import (
     tag_name,
     type_name,
 )
-from samesplit.tasks.tagging.spans import (
-    count_entity_confusions,
-    find_spans,
-    read_gold_and_predicted,
-)
+from samesplit.tasks.tagging.spans import find_spans
 
 # What is scored: the first word of each entity (or each word), and the code of its class.
 Items = tuple[Indices, Indices]
