@@ -5,6 +5,7 @@ of an earlier run.
 """
 
 import argparse
+import itertools
 import os
 from pathlib import Path
 
@@ -32,7 +33,8 @@ def main() -> None:
     from benchmarks.speed import chart, running, tables
 
     if options.list:
-        print("\n".join(row.id for row in running.ROWS))
+        for part, its_rows in itertools.groupby(running.ROWS, running.part_of):
+            print(part, *(row.id for row in its_rows), sep="\n  ")
         return
     rows = running.choose(options.names)
     if not options.stored:

@@ -122,7 +122,7 @@ class QuestionAnswerer(_Pretrained):
 
     auto_class = transformers.AutoModelForQuestionAnswering
 
-    def fit(self, X: list[tuple[str, str]], y: list[list[Answer]]) -> Self:
+    def fit(self, X: list[tuple[str, str]], y: list[list[tuple[str, int]]]) -> Self:
         encoded = self.load(SETTINGS.encoder).tokenizer(X, **QA_WINDOW)
         del encoded["offset_mapping"]
         starts, ends = [0] * len(X), [0] * len(X)  # the first piece stands for no answer

@@ -22,7 +22,7 @@ class Format:
     write: Callable[[Path, Split], None]
     examples: Callable[[], Split]
     peers: Mapping[str, str] = field(default_factory=dict)
-    options: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
 
     def file(self, folder: Path, split: Split) -> Path:
         folder.mkdir(parents=True, exist_ok=True)

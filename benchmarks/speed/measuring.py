@@ -15,7 +15,8 @@ from benchmarks.common import added_megabytes, timed
 from benchmarks.speed import Figures
 from samesplit.jit import compile_seconds
 
-# A step under a second runs again, as often as fits in this time, and its best time counts.
+# A step under a second runs once more, as the first run may have imported something, and then as
+# often as fits in this time.
 REPEAT_SECONDS, MOST_REPEATS = 0.2, 30
 
 
@@ -25,7 +26,7 @@ class Measured(NamedTuple):
     result: Any
 
 
-def measure(step: Callable[[], Any]) -> Measured:
+def measure(step: Callable[[], Any], most_repeats: int = MOST_REPEATS) -> Measured:
     """The step's best time, and the memory that it adds, once its kernels are compiled."""
     for _ in range(2):
         compiled = compile_seconds()
@@ -33,8 +34,8 @@ def measure(step: Callable[[], Any]) -> Measured:
         if compile_seconds() - compiled < seconds / 50:
             break
     if seconds < 1:
-        seconds, _ = timed(step)  # the first run may have imported something
-        seconds = min(seconds, timed(step, min(int(REPEAT_SECONDS / seconds), MOST_REPEATS))[0])
+        seconds = min(seconds, timed(step)[0])
+        seconds = min(seconds, timed(step, min(int(REPEAT_SECONDS / seconds), most_repeats))[0])
     return Measured(seconds, megabytes, result)
 
 

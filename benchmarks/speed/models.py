@@ -94,7 +94,7 @@ def _crfsuite(name: str, algorithm: str) -> Entry:
 def _transformers(name: str, data: Data, peer: str) -> list[ModelRow]:
     """The model with and without its LSTM. Hugging Face has no such head, so it does less."""
     return [
-        _row(name + head, data, _peer("Trainer", f"hugging_face:{peer}"), **_LAST_EPOCH)
+        _row(name + head, data, _peer("transformers", f"hugging_face:{peer}"), **_LAST_EPOCH)
         for head in ("", "-lstm")
     ]
 
@@ -184,13 +184,13 @@ ROWS = [
     _row(
         "qa/transformer",
         corpora.ANSWERS.cut(300, 300),
-        _peer("Trainer", "hugging_face:QuestionAnswerer"),
+        _peer("transformers", "hugging_face:QuestionAnswerer"),
         **_LAST_EPOCH,
     ),
     _row(
         "pretraining/masked-lm",
         corpora.BLANKS,
-        _peer("Trainer", "hugging_face:MaskedLM"),
+        _peer("transformers", "hugging_face:MaskedLM"),
         **_LAST_EPOCH,
         max_length=MASKED_LM_WINDOW,
     ),

@@ -24,7 +24,8 @@ def speed_ups(ours: Figures, theirs: Figures, steps: tuple[str, ...]) -> dict[st
 
 def against_the_fastest(record: Record) -> dict[str, float]:
     """For each step, the speed-up over whichever peer is fastest at it."""
-    ours, least = record["sides"].get(OURS, {}), {}
+    ours = record["sides"].get(OURS, {})
+    least: dict[str, float] = {}
     for theirs in peers_of(record).values():
         ratios = speed_ups(ours, theirs, MODEL_STEPS + COMMAND_STEPS + READER_STEPS)
         least |= {step: min(ratio, least.get(step, ratio)) for step, ratio in ratios.items()}

@@ -40,9 +40,11 @@ class StartupRow:
             def seconds(arguments: Sequence[str]) -> float:
                 clock = _children_seconds if counts_processor_time() else time.perf_counter
                 started, command = clock(), [sys.executable, *arguments]
-                subprocess.run(
-                    command, cwd=folder, env=os.environ | cache, check=True, capture_output=True
+                process = subprocess.run(
+                    command, cwd=folder, env=os.environ | cache, capture_output=True, text=True
                 )
+                if process.returncode:
+                    raise RuntimeError(process.stderr.strip().rpartition("\n")[2])
                 return clock() - started
 
             if self.setup:
@@ -51,7 +53,7 @@ class StartupRow:
             ours = {"first run": first, "start-up": later} if self.compiles else {}
             sides = {OURS: ours or {"start-up": min(first, later)}}
             if self.peer:
-                sides[self.peer] = {"start-up": seconds(["-c", self.peer])}
+                sides[self.peer] = {"start-up": min(seconds(["-c", self.peer]) for _ in range(2))}
         return {"command": self.arguments.removeprefix("-m "), "sides": sides}
 
 

@@ -50,7 +50,7 @@ def _comparisons(results: Results, steps: tuple[str, ...]) -> list[tuple[Line, F
                 for step in steps
             }
             lines.append((min(ratios.values(), default=math.inf), line, ours, theirs))
-    return [rest for _, *rest in sorted(lines, key=lambda found: found[0])]
+    return [found[1:] for found in sorted(lines, key=lambda found: found[0])]
 
 
 def _models(results: Results) -> Iterator[Line]:
@@ -113,6 +113,7 @@ def _growths(results: Results) -> list[Line]:
                 "row": name,
                 "step": step,
                 "usual input": record["usual"],
+                "distinct words": "{:,} to {:,}".format(*record["distinct words"]),
                 "time": f"{duration(seconds)} to {duration(more_seconds)}",
                 "time grows": f"{growths[0]:.1f}×",
                 "MB added": f"{megabytes:,.0f} to {more_megabytes:,.0f}",
