@@ -88,6 +88,9 @@ class Segmenter(TaskEstimator):
         self.rules_ = check_rules(state.get("rules_"))
 
     @abstractmethod
+    def __sklearn_is_fitted__(self) -> bool: ...
+
+    @abstractmethod
     def _cuts(self, stream: Stream, gaps: Classes) -> Flags:
         """Whether to cut at each gap, in keeping with those that are not OPEN."""
 
@@ -120,8 +123,8 @@ class Segmenter(TaskEstimator):
         return [texts[a:b] for a, b in batches_of(offsets_of(texts), self._batch_characters)]
 
     def _segment(self, X: Any, read: Callable[[Stream, Flags], list[Any]]) -> NDArray[np.object_]:
-        if not hasattr(self, "rules_"):  # scikit-learn's check takes as long as a line of text
-            check_is_fitted(self, "rules_")
+        if not self.__sklearn_is_fitted__():  # scikit-learn's check is as slow as a line of text
+            check_is_fitted(self)
         words = self._words_to_keep()
         rows = []
         for texts in self._batches(as_texts(X)):

@@ -1,11 +1,14 @@
 from itertools import accumulate
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 
 import samesplit as ss
 from samesplit.baselines import DictionarySegmenter, LinearSegmenter
+from samesplit.baselines.segmentation import linear
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +51,15 @@ def test_a_long_input_gets_the_same_pieces_and_equal_ones_share_memory(corpus, m
     many = model.predict(texts * 60)
     assert many.tolist() == model.predict(texts).tolist() * 60
     assert many[1][0] is many[1 + len(texts)][0]
+
+
+def test_an_interrupted_fit_leaves_it_unfitted(monkeypatch):
+    monkeypatch.setattr(linear, "train", Mock(side_effect=KeyboardInterrupt))
+    model = LinearSegmenter()
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(["กข"], [["ก", "ข"]])
+    with pytest.raises(NotFittedError):
+        model.predict(["กข"])
 
 
 def test_top_features_mark_the_gap(model):
