@@ -30,5 +30,5 @@ def check_unpacked_size(path: Path, size: int) -> None:
     if size > unpacked_limit(path):
         raise ValueError(
             f"{path.name} expands to over {unpacked_limit(path):,} bytes, far more than text of "
-            "its size does. If it is meant to, save it as an uncompressed file and load that."
+            "its size does. If it is meant to, save its data as an uncompressed text file."
         )

@@ -52,6 +52,8 @@ def test_mrqa_spans_include_their_end(read):
     content = lines({"header": {"dataset": "x"}}, {"context": CONTEXT, "qas": [entry]})
     corpus = read("a.jsonl.gz", gzip.compress(content.encode()))
     assert corpus.train.y == [[Answer("Ida", 2), Answer("I. N.")]]
+    with pytest.raises(ValueError, match=r"a\.jsonl#q: the span \[2, 99\]"):
+        read("a.jsonl", content.replace("[2, 4]", "[2, 99]"))
 
 
 def test_hotpotqa_answers_come_from_supporting_sentences(read):
@@ -94,6 +96,13 @@ def test_a_plain_table(read):
     assert corpus.train.X[0] == ("Who?", CONTEXT)
     assert corpus.train.y == [[Answer("Ida", 2)], [Answer("bread")], []]
     assert "1 question with an empty answer" in corpus.notes[0] and "yes or no" in corpus.notes[1]
+
+
+def test_answers_as_pairs_of_text_and_start(read):
+    record = {"question": "Who?", "context": "2 Ida"}
+    assert read("a.jsonl", lines({**record, "answers": [["Ida", 2]]})).train.y == [[("Ida", 2)]]
+    with pytest.raises(ValueError, match=r"a\.jsonl:1: an answer is a text"):
+        read("a.jsonl", lines({**record, "answers": [[["Ida"]]]}))
 
 
 def test_columns_by_option_and_hugging_face_answers():

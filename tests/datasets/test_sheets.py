@@ -6,6 +6,7 @@ from openpyxl.styles import Font
 
 from samesplit.datasets import load
 
+WORKBOOKS = Path(__file__).with_name("workbooks")
 HEADER = ["text", "label"]
 # The files in workbooks/ hold these sheets too, as xlwt and odfpy write them.
 SHEETS = {
@@ -34,7 +35,7 @@ def save_workbook(path, **sheets):
 
 @pytest.mark.parametrize("suffix", ["XLSX", "xlsm", "xls", "ods"])
 def test_a_workbook_reads_like_its_csv_export(tmp_path, suffix):
-    path = Path(__file__).with_name("workbooks") / f"reviews.{suffix}"
+    path = WORKBOOKS / f"reviews.{suffix}"
     if suffix not in ("xls", "ods"):
         path = save_workbook(tmp_path / path.name, **SHEETS)
     corpus = load(path, test_fraction=0)
@@ -73,3 +74,15 @@ def test_an_empty_or_damaged_workbook(tmp_path, read):
         load(path)
     with pytest.raises(ValueError, match="cannot be opened as a workbook"):
         read("b.xlsx", path.read_bytes()[:500])
+
+
+def test_damage_that_makes_the_library_panic(read, monkeypatch):
+    class PanicException(BaseException):
+        pass
+
+    def panic(*args):
+        raise PanicException("index out of range")
+
+    monkeypatch.setattr("samesplit.datasets.formats.sheets._choose_sheet", panic)
+    with pytest.raises(ValueError, match="cannot be opened as a workbook"):
+        read("a.xls", (WORKBOOKS / "reviews.xls").read_bytes())

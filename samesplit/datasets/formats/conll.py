@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from samesplit.datasets.examples import Examples, counted
@@ -20,6 +20,7 @@ DOCSTART = "-DOCSTART-"
 _ID = re.compile(r"\d{1,9}(?:[-.]\d{1,9})?")
 # "#" and "#tea" are words too, so only these count as comments where words have no numbers.
 _COMMENT = re.compile(r"#\s*[\w.:-]+(?: \w+)? =(?: |$)|# (?:\w+=|id \S{3}|newpar)")
+_SAMPLE_WORDS = 200
 _LONGEST_SENTENCE = 1000  # beyond it, a file without blank lines has probably lost them
 
 
@@ -69,6 +70,9 @@ def sure_rows(lines: list[str]) -> tuple[list[Row], bool]:
 
 
 def layout_of(lines: list[str]) -> Layout:
+    """From the first words, and the comments among them."""
+    word_lines = (i for i, line in enumerate(lines) if line.strip() and line[0] != "#")
+    lines = lines[: next(islice(word_lines, _SAMPLE_WORDS, None), None)]
     rows, has_tabs = sure_rows(lines)
     if not rows:
         hashed = [line for line in lines if line.startswith("#") and not _COMMENT.match(line)]

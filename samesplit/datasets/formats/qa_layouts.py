@@ -15,6 +15,9 @@ Layout = Callable[[str, str, Record], Iterator[Question]]
 def _mrqa_answers(entry: Record, context: str, source: str) -> list[Answer]:
     """The first span of each detected answer, whose end is inclusive, then the other spellings."""
     spans = [found["char_spans"][0] for found in entry["detected_answers"] if found["char_spans"]]
+    for span in spans:
+        if not 0 <= span[0] <= span[1] < len(context):
+            raise ValueError(f"{source}: the span {span!r:.40} is not in the context. Correct it.")
     answers = [Answer(context[span[0] : span[1] + 1], span[0]) for span in spans]
     texts = {answer.text for answer in answers}
     others = read_answers(entry.get("answers"), None, source)

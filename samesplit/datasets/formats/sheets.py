@@ -22,6 +22,7 @@ from samesplit.datasets.tables.table import Table
 from samesplit.extras import unknown_name
 
 _DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
+_FAR_CELL = re.compile(rb' r="[A-Z](?:[A-Z]|\d{7})')  # beyond column Z or a million rows
 # The column and the row of a cell that has a value, and not only a style.
 _COLUMN = re.compile(rb' r="([A-Z]{1,9})\d++"[^<>]*+(?<!/)>')
 _ROW = re.compile(rb' r="[A-Z]++(\d{1,18})"[^<>]*+(?<!/)>')
@@ -30,6 +31,8 @@ _TITLE_ROWS = 30
 
 def _check_rectangle(name: str, sheet_xml: bytes) -> None:
     """A sheet is read as a full rectangle, so one far cell could take all the memory."""
+    if not _FAR_CELL.search(sheet_xml):
+        return
     column = max(set(_COLUMN.findall(sheet_xml)), key=lambda c: (len(c), c), default=b"")
     n_columns = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(column)))
     n_rows = max(map(int, set(_ROW.findall(sheet_xml))), default=0)
@@ -111,7 +114,11 @@ def tables(file: DataFile, request: Request, is_streamed: bool) -> Iterator[Tabl
             _check_size(file.path, stream)
             workbook = CalamineWorkbook.from_filelike(stream)
         rows = _rows(file.name, _choose_sheet(file.name, workbook, request), request)
-    except (CalamineError, *_DAMAGED_ZIP) as error:
+    except BaseException as error:
+        # Some damage makes the Rust reader panic, with an exception that cannot be imported.
+        is_panic = type(error).__name__ == "PanicException"
+        if not (is_panic or isinstance(error, (CalamineError, *_DAMAGED_ZIP))):
+            raise
         reason = " ".join(str(error).split())
         raise ValueError(
             f"{file.name} cannot be opened as a workbook ({reason:.200}). Save it again without a "

@@ -39,6 +39,11 @@ def arrow_table(name: str, arrow: Any, first_row: int = 0, features: Any = None)
         return (column if step == 1 else column[::step]).to_pylist()
 
     table = _table(name, arrow.schema.names, extract, range(first_row, first_row + arrow.num_rows))
+    table.string_columns = [
+        position
+        for position, column in enumerate(arrow.columns)
+        if str(column.type) in ("string", "large_string") and not column.null_count
+    ]
     described = (features or _stored_features(arrow)).items()
     table.class_names = {key: found for key, value in described if (found := _class_names(value))}
     return table

@@ -91,7 +91,14 @@ def _table(name: str, place: str, names: list[str], rows: Rows) -> Table:
         return rows.cells[position :: step * len(names)]
 
     sources = Places(name, rows.numbers, are_lines=True)
-    return Table(sources, names, extract, place, holds_strings=True, has_returns=rows.has_returns)
+    return Table(
+        sources,
+        names,
+        extract,
+        place,
+        string_columns=range(len(names)),
+        has_returns=rows.has_returns,
+    )
 
 
 def grid_tables(

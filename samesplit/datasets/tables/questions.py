@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import Any
 
 from samesplit.datasets.answers import Question
@@ -57,25 +58,38 @@ def _start(value: Any, source: str) -> int | None:
     raise ValueError(f"{source}: answer_start is {value!r:.40}, not a whole number.")
 
 
-def read_answers(gold: Any, start: Any, source: str) -> list[Answer]:
-    """Answers from a text, a record, a list of either, or a record of lists."""
-    if isinstance(gold, dict):
-        if "text" not in gold:
-            raise ValueError(f"{source}: the answer {gold!r:.60} has no 'text'.")
-        gold, start = gold["text"], gold.get("answer_start", gold.get("start"))
-    if not isinstance(gold, str):
-        if isinstance(gold, Answer):
-            return [gold]
-        gold, start = (v.tolist() if hasattr(v, "tolist") else v for v in (gold, start))
-        if isinstance(gold, list):
-            starts = start if isinstance(start, list) else [start][: len(gold)]
-            starts = starts + [None] * (len(gold) - len(starts))
-            pairs = zip(gold, starts, strict=False)
-            return [answer for item, at in pairs for answer in read_answers(item, at, source)]
-    if cells.is_blank(gold):
-        return []
+def _as_list(value: Any) -> list[Any]:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return value if isinstance(value, list) else [value]
+
+
+def _text_and_start(answer: Any, start: Any, source: str) -> tuple[Any, Any]:
+    """Of a record or an `Answer`, its own; of anything else, what was given."""
+    if isinstance(answer, dict):
+        if "text" not in answer:
+            raise ValueError(f"{source}: the answer {answer!r:.60} has no 'text'.")
+        return answer["text"], answer.get("answer_start", answer.get("start"))
+    return answer if isinstance(answer, Answer) else (answer, start)
+
+
+def _answer(item: Any, start: Any, source: str) -> Answer | None:
+    text, start = _text_and_start(item, start, source)
+    if type(text) is not str:
+        if isinstance(text, list | tuple) and len(text) == 2 and not isinstance(text[1], str):
+            text, start = text
+        if isinstance(text, list | tuple | dict):
+            raise ValueError(f"{source}: an answer is a text, not {text!r:.60}.")
+    if cells.is_blank(text):
+        return None
     at = _start(start, source)
-    return [Answer(str(gold).strip() if at is None else str(gold), at)]
+    return Answer(str(text).strip() if at is None else str(text), at)
+
+
+def read_answers(gold: Any, start: Any, source: str) -> list[Answer]:
+    """Answers from a text, a record, a record of lists, or a list of texts, records or pairs."""
+    items, starts = map(_as_list, _text_and_start(gold, start, source))
+    found = map(_answer, items, chain(starts, repeat(None)), repeat(source))
+    return [answer for answer in found if answer]
 
 
 def labelled_questions(

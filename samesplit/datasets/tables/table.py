@@ -1,6 +1,6 @@
 """A table, whatever it was read from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -30,8 +30,8 @@ class Table:
         Where the names stand, for messages about the columns.
     class_names : dict
         By column name, the names that a Hugging Face ClassLabel gives its integers.
-    holds_strings : bool
-        Whether every cell is known to be a string.
+    string_columns : container of int
+        The columns whose every cell is known to be a string.
     has_returns : bool
         Whether a cell may hold a line break that is spelled as the file's line ends are.
     """
@@ -41,7 +41,7 @@ class Table:
     extract: Callable[[int, int], list[Any]]
     place: str
     class_names: Mapping[str, list[str]] = field(default_factory=dict)
-    holds_strings: bool = False
+    string_columns: Container[int] = ()
     has_returns: bool = False
     _columns: dict[int, tuple[list[Any], set[type]]] = field(default_factory=dict)
 
@@ -59,7 +59,7 @@ class Table:
     def _typed_column(self, position: int) -> tuple[list[Any], set[type]]:
         if position not in self._columns:
             cells = self.extract(position, 1)
-            types: set[type] = {str} if self.holds_strings else set(map(type, cells))
+            types: set[type] = {str} if position in self.string_columns else set(map(type, cells))
             if types & {np.ndarray, tuple}:
                 cells = list(map(_plain_cell, cells))
                 types = set(map(type, cells))
@@ -99,11 +99,12 @@ class Table:
                 f"{self.place}: there are {len(self.names)} columns, numbered from 0, so "
                 f"{option}={column} is not one of them."
             )
-        raise ValueError(f"{self.place}: {unknown_name(f'{option}= column', column, self.names)}")
+        shown = [" ".join(name.split())[:60] for name in self.names]
+        raise ValueError(f"{self.place}: {unknown_name(f'{option}= column', column, shown)}")
 
     def listed(self, positions: Sequence[int]) -> str:
         """These columns as a message names them."""
-        shown = [repr(self.names[i]) if self.has_header else str(i) for i in positions[:12]]
+        shown = [f"{self.names[i]!r:.60}" if self.has_header else str(i) for i in positions[:12]]
         return ", ".join(shown) + (", ..." if len(positions) > 12 else "")
 
 
