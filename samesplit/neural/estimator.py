@@ -106,10 +106,6 @@ class NeuralEstimator(NeuralModel, TaskEstimator):
         """Fields of `Schedule`, for those that the constructor lacks or leaves at None."""
         return {}
 
-    def _prediction_dtype(self) -> torch.dtype:
-        is_validating = hasattr(self, "_in_fit")
-        return self._training_dtype() if is_validating else super()._prediction_dtype()
-
     def _can_underfit(self) -> bool:
         """Whether a good run loses much of its first loss, so that keeping it is a bad sign."""
         return True

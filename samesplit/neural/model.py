@@ -41,9 +41,12 @@ class NeuralModel(Storable):
     def _training_dtype(self) -> torch.dtype:
         return choose_dtype(self.precision, torch.device(self.device_))
 
+    def _is_fitting(self) -> bool:
+        return hasattr(self, "_in_fit")
+
     def _prediction_dtype(self) -> torch.dtype:
         """Rounding to 16 bits could make a prediction depend on the rest of its batch."""
-        is_exact = self.precision == "auto" and self.device_ == "cpu"
+        is_exact = self.precision == "auto" and self.device_ == "cpu" and not self._is_fitting()
         return torch.float32 if is_exact else self._training_dtype()
 
     def __sklearn_clone__(self) -> Self:
@@ -92,8 +95,11 @@ class NeuralModel(Storable):
         order = sorted(range(len(items)), key=lengths.__getitem__, reverse=True)
         results: list[Any] = [None] * len(items)
         start, budget = 0, self._prediction_tokens * (8 if device.type == "cuda" else 1)
-        # One autocast block for all batches, so that it converts each weight once.
-        with torch.no_grad(), autocast(device, self._prediction_dtype()):
+        dtype = self._prediction_dtype()
+        # One autocast block for all batches converts each weight once, except in inference mode.
+        # That mode is otherwise the quicker, but what it makes is of no use to training.
+        is_plain = dtype == torch.float32 and not self._is_fitting()
+        with torch.inference_mode() if is_plain else torch.no_grad(), autocast(device, dtype):
             while start < len(order):
                 rows = order[start : start + next_batch_size(lengths[order[start]], budget)]
                 try:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch.nn import functional
 
 from samesplit.baselines.classification.calibration import best_threshold
-from samesplit.baselines.classification.labels import encode_labels, weigh_examples
+from samesplit.baselines.classification.labels import NEVER, encode_labels, weigh_examples, widen
 from samesplit.datasets.corpus import Split
 from samesplit.neural.batching import mean_of_parts
 from samesplit.neural.devices import Batch
@@ -21,8 +21,6 @@ from samesplit.storable import check_state
 from samesplit.tasks import get_task
 from samesplit.tasks.base import Task
 from samesplit.tasks.estimator import TaskClassifier
-
-NEVER = -50.0  # the logit of a label that no training example has
 
 
 class Item(NamedTuple):
@@ -171,12 +169,7 @@ class NeuralClassifier(TaskClassifier, NeuralEstimator):
             return np.zeros((0, len(self.classes_)))
         parts, counts = self._cut(X)
         outputs = self._run(list(map(Item, parts)), lambda batch: self._logits(batch).cpu().numpy())
-        return self._for_every_class(mean_of_parts(outputs, counts).astype(np.float64), NEVER)
-
-    def _for_every_class(self, by_logit: NDArray[Any], filler: float) -> NDArray[Any]:
-        widened = np.full((*by_logit.shape[:-1], len(self.classes_)), filler, by_logit.dtype)
-        widened[..., self.has_logit_] = by_logit
-        return widened
+        return widen(mean_of_parts(outputs, counts).astype(np.float64), self.has_logit_, NEVER)
 
     def _restore_network(self, stored: dict[str, Any]) -> None:
         is_valid = self.has_logit_.dtype == bool and self.has_logit_.shape == self.classes_.shape

@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
 from samesplit.baselines.classification import inspection
+from samesplit.baselines.classification.labels import NEVER, widen
 from samesplit.neural.classification.bags import BagClassifier, BagNetwork
-from samesplit.neural.classification.base import NEVER
 from samesplit.tasks.estimator import SearchSpace
 from samesplit.tasks.explanation import Explanation
 
@@ -60,7 +60,7 @@ class BowClassifier(BagClassifier):
         return BagNetwork(self._new_table(self.n_logits_), Bias(self.n_logits_))
 
     def _as_decision(self, by_logit: Tensor, filler: float) -> NDArray[np.float32]:
-        values = self._for_every_class(by_logit.detach().cpu().numpy(), filler)
+        values = widen(by_logit.detach().cpu().numpy(), self.has_logit_, filler)
         return np.diff(values) if len(self.classes_) == 2 and not self.multilabel_ else values
 
     @property

@@ -19,6 +19,14 @@ class Filling(NamedTuple):
     score: float
 
 
+def _likeliest_first(scores: NDArray[np.float32]) -> Iterator[int]:
+    """Few are ever wanted, so this does not sort the whole vocabulary."""
+    left = scores.copy()
+    for _ in range(len(left)):
+        yield (best := int(left.argmax()))
+        left[best] = -np.inf
+
+
 class Filler(NamedTuple):
     """`log_probabilities` gives every piece's, for the first hidden position of each item."""
 
@@ -37,7 +45,7 @@ class Filler(NamedTuple):
         return encoding.ids[first : first + room], own - first
 
     def _whole_words(self, log_probabilities: NDArray[np.float32]) -> Iterator[Filling]:
-        for id in np.argsort(-log_probabilities[: len(self.masker.is_ordinary)]).tolist():
+        for id in _likeliest_first(log_probabilities[: len(self.masker.is_ordinary)]):
             word = self.pieces.tokenizer.decode([id]).strip()
             if word and self.pieces.ids([word]) == [[id]]:
                 yield Filling(word, float(np.exp(log_probabilities[id])))
