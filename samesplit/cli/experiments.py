@@ -13,6 +13,17 @@ from samesplit.cli.messages import in_flag_terms
 from samesplit.cli.options import CORPUS, RULES, SPLITS, chosen_models, gather
 
 
+def _typed_rules(rules: dict[str, Any], corpus: Any) -> dict[str, Any]:
+    """A flag is text, but the label that --positive names may be a number."""
+    from samesplit.tasks.classification import label_name
+
+    if "positive" in rules and corpus.task == "classification":
+        for label in set(corpus.train.y):
+            if rules["positive"] in (str(label), str(label_name(label, corpus.label_names))):
+                return rules | {"positive": label}
+    return rules
+
+
 @gather(loading=SPLITS | CORPUS, rules=RULES)
 def compare(
     data: options.Data = "sample",
@@ -61,7 +72,7 @@ def compare(
         backend=backend,
         out=out,
         progress=not quiet,
-        **rules,
+        **_typed_rules(rules, corpus),
     )
     if as_json:
         print(result.to_json().rstrip())
@@ -122,6 +133,6 @@ def tune(
         backend=backend,
         out=out,
         progress=not quiet,
-        **rules,
+        **_typed_rules(rules, corpus),
     )
     print(result.to_json() if as_json else result)

@@ -41,7 +41,7 @@ def describe(error: Exception) -> str:
 
 
 def say(kind: str, message: object) -> None:
-    from samesplit.report.terminal import printable
+    from samesplit.report.wording import printable
 
     line = printable(" ".join(part.strip() for part in str(message).split("\n")))
     print(f"samesplit: {kind}: {in_flag_terms(line)}".rstrip(), file=sys.stderr)

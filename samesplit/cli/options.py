@@ -60,6 +60,7 @@ SPLITS: Flags = {
     "naive_split": (bool, "Split without keeping groups and duplicates on one side."),
 }
 RULES: Flags = {
+    "positive": (str, "Two classes: the one that f1, precision and recall are about."),
     "strict": (bool, "Tagging: count only entities whose tags are well formed."),
     "count_whitespace": (bool, "Segmentation: score spaces as words."),
 }

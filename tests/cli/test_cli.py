@@ -242,3 +242,15 @@ print(_signatures(["green tea"]).shape)
     done = python(script)
     assert done.stdout == "(1, 64)\n"
     assert "compiling" in done.stderr
+
+
+@pytest.mark.parametrize("labels", [("ham", "spam"), (0, 1)])
+def test_positive_names_the_class_that_is_scored(labels, run, tmp_path):
+    rows = [{"text": f"note {i}", "label": labels[i % 4 == 0]} for i in range(40)]
+    (tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    run("train data.jsonl --model majority --out m")
+    for label, recall in zip(labels, (1, 0), strict=True):
+        scored = json.loads(run(f"score m data.jsonl --json --positive {label}")[1])
+        assert scored["scores"]["recall"] == recall
+        flags = f"--models majority --metric recall --positive {label} --json"
+        assert json.loads(run(f"compare data.jsonl {flags}")[1])["models"][0]["score"] == recall
