@@ -70,6 +70,7 @@ class LinearClassifier(Classifier):
     threshold: float | None
     random_state: Any
     n_jobs: int | None
+    slopes_: NDArray[np.float64]
 
     def _check_parameters(self) -> None:
         threshold = self.threshold

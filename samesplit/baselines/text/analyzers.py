@@ -180,7 +180,7 @@ class _WordMemo:
         terms, bounds = self._analyzer.of_words(self._words.spans.take(slice(n_old, None)))
         used = int(self._bounds[n_old])
         needed = used + int(bounds[-1])
-        self._ids = with_room(self._ids, used, needed, 4 * needed)
+        self._ids = with_room(self._ids, used, needed, min(4 * needed, self.MAX_IDS))
         self._ids[used:needed] = self._table.look_up(terms, self._add)
         self._bounds = with_room(self._bounds, n_old + 1, n_old + len(bounds))
         self._bounds[n_old : n_old + len(bounds)] = used + bounds
