@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,14 +18,17 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import samesplit as ss
+from samesplit import registry
 from samesplit.experiments.search import _distribution
 from tests.models import MODEL_IDS, sample, small_model
+from tests.storage import specimens
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 class Case:
     def __init__(self, model_id, encoder):
+        self.id = model_id
         self.unfitted = small_model(model_id, encoder)
         self.train, test = sample(self.unfitted.task)
         self.X, self.y = test.X[:12], test.y[:12]
@@ -58,6 +62,17 @@ def test_fit_starts_afresh_and_the_same_seed_gives_the_same_model(case):
 
 def test_pickle(case):
     assert pickle.loads(pickle.dumps(case.model)).predict(case.X).tolist() == case.expected
+
+
+def test_a_committed_file_opens_with_all_that_a_new_one_has(case, tmp_path):
+    """Also what no prediction reads: after a rename, `restore_state` must take the old name."""
+    opened = ss.load(specimens.FOLDER / f"{case.id.replace('/', '.')}.samesplit")
+    ss.save(case.model, tmp_path / "new")
+    learned = [
+        name for name in vars(ss.load(tmp_path / "new")) if name.endswith("_") and name[0] != "_"
+    ]
+    assert [name for name in learned if not hasattr(opened, name)] == []
+    assert opened.n_parameters_ >= 0
 
 
 def test_containers(case):
@@ -110,19 +125,28 @@ def test_two_threads_and_then_a_forked_child(case):
 
 def test_every_model_predicts_the_same_in_a_new_process(tiny_encoder, tmp_path):
     cases = [build_case(model_id, tiny_encoder) for model_id in MODEL_IDS]
-    for i, case in enumerate(cases):
-        ss.save(case.model, tmp_path / f"{i}.alone")
-        ss.save(make_pipeline(case.model), tmp_path / f"{i}.pipeline")
-    (tmp_path / "inputs").write_bytes(pickle.dumps([case.X for case in cases]))
+    fitted = [(case.model, case.X) for case in cases]
+    for entry in registry.BUILT_IN:
+        if entry.family in ("features", "pretraining"):
+            model = small_model(entry.id, tiny_encoder)
+            if entry.family == "pretraining":
+                model.set_params(encoder=None, n_layers=1, hidden_width=32)
+            fitted.append((model, specimens.fit(model, "classification")))
+    fitted += [(make_pipeline(model), X) for model, X in fitted if hasattr(model, "fit")]
+    for i, (model, _) in enumerate(fitted):
+        ss.save(model, tmp_path / str(i))
     script = """
 import pickle, sys, samesplit as ss
-inputs = enumerate(pickle.load(open("inputs", "rb")))
-kinds = ("alone", "pipeline")
-outputs = [[ss.load(f"{i}.{kind}").predict(X).tolist() for kind in kinds] for i, X in inputs]
-sys.stdout.buffer.write(pickle.dumps(outputs))
+from tests.storage.specimens import outputs
+inputs = enumerate(pickle.load(sys.stdin.buffer))
+pickle.dump([outputs(ss.load(f"{sys.argv[1]}/{i}"), X) for i, X in inputs], sys.stdout.buffer)
 """
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, stdout=-1, check=True)
-    assert pickle.loads(done.stdout) == [[case.expected] * 2 for case in cases]
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script, tmp_path],
+        input=pickle.dumps([X for _, X in fitted]),
+        cwd=Path(__file__).parents[1],
+    )
+    assert pickle.loads(printed) == [specimens.outputs(model, X) for model, X in fitted]
 
 
 @pytest.mark.parametrize("model_id", [m for m in MODEL_IDS if m.startswith("classification")])
