@@ -37,13 +37,10 @@ PAGES = {
     "datasets": ("samesplit.datasets", "Readers, named corpora and their splits.", []),
     "tasks": (
         "samesplit.tasks",
-        "Scoring, the values that models return, and what a model of your own builds on.",
+        "Scoring, the values that models return, and what a model of your own builds on. The keys "
+        "of `TASKS` are the tasks' names.",
         [
-            "tasks:get_task",
-            "tasks:infer_task",
-            "tasks:Task",
             "tasks.counts:Counts",
-            "tasks:Answer",
             "tasks.qa:ScoredAnswer",
             "tasks.explanation:Explanation",
             "tasks.tagging:Span",
@@ -94,7 +91,7 @@ ONLY = {
     "Entry": set(),
 }
 # What the library calls on a model, and so only the author of one needs.
-HOOKS = {"export_state", "restore_state", "prepare", "search_space", "transform_raw"}
+HOOKS = {"export_state", "restore_state", "prepare"}
 # Users are given these, and never construct them.
 RETURNED = {"Comparison", "Difference", "Leakage", "Tuning", "LearningCurve", "Task", "Counts"}
 
@@ -228,7 +225,7 @@ def describe(path: str, thing: Any, seen: Seen) -> Iterator[str]:
 def public_names(package: str, others: list[str]) -> dict[Any, str]:
     """Each object and the path to import it from: exports by topic, then the others."""
     module = importlib.import_module(package)
-    exports = [(getattr(module, name), name) for name in vars(module).get("__all__", ())]
+    exports = [(getattr(module, name), name) for name in module.__all__]
     exports = [(thing, name) for thing, name in exports if callable(thing)]
     exports.sort(key=lambda export: (export[0].__module__.split(".")[1:3], export[1]))
     names = {thing: f"{package}.{name}" for thing, name in exports}
