@@ -2,6 +2,7 @@
 
 import csv
 import json
+from itertools import repeat
 from typing import Any, TextIO
 
 from samesplit import datasets
@@ -11,6 +12,10 @@ from samesplit.report.wording import printable
 from samesplit.tasks.base import LabelNames, Task
 
 Probabilities = list[dict[str, float]]
+
+
+def _listed(shares: dict[str, float]) -> str:
+    return "".join(f"\t{printable(name)}={share:.4f}" for name, share in shares.items())
 
 
 class PredictionWriter:
@@ -28,10 +33,9 @@ class PredictionWriter:
         self._stream.flush()
 
     def _text(self, X: list[Any], y: Any, probabilities: Probabilities) -> None:
-        for x, y_one, shares in zip(X, y, probabilities, strict=True):
-            cells = [self._task.to_text(x, y_one, self._names)]
-            cells += [f"{name}={share:.4f}" for name, share in shares.items()]
-            self._stream.write("\t".join(map(printable, cells)) + "\n")
+        lines = map(printable, map(self._task.to_text, X, y, repeat(self._names)))
+        ends = (_listed(shares) + "\n" if shares else "\n" for shares in probabilities)
+        self._stream.write("".join(line + end for line, end in zip(lines, ends, strict=True)))
 
     def _jsonl(self, X: list[Any], y: Any, probabilities: Probabilities) -> None:
         for x, y_one, shares in zip(X, y, probabilities, strict=True):

@@ -11,6 +11,8 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]
 
 def printable(text: str) -> str:
     """The text on one line, with whatever could steer a terminal spelled out."""
+    if text.isprintable():
+        return text
     return _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 

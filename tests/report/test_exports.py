@@ -65,3 +65,11 @@ def test_texts_and_labels_stay_text_in_the_page_the_sheet_and_the_terminal(text)
     _, row = csv.reader(io.StringIO(to_csv(result.errors())))
     assert row[2:4] == ["'" * text.startswith("=") + cell for cell in (f"{text} 1 plain", text)]
     assert f"{text}'s accuracy" in repr(result)
+
+
+def test_a_prediction_is_one_line_of_text_with_its_probabilities():
+    stream = io.StringIO()
+    writer = PredictionWriter(stream, "text", ss.tasks.get_task("classification"), ["a\tb", "c"])
+    writer.write(["x", "y"], [1, 0])
+    writer.write(["z"], [1], [{"a\tb": 0.25, "c": 0.75}])
+    assert stream.getvalue() == "c\na\\tb\nc\ta\\tb=0.2500\tc=0.7500\n"
