@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -17,7 +17,7 @@ from samesplit.tasks.tagging.schemes import MAX_TAGS
 
 _LABELLED_TASKS = ("classification", "multilabel", "tagging")
 # Invisible characters, and a full stop or ".0" at the end.
-_EASILY_MISSED = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]|(?<=\w)\.0*$")
+_EASILY_MISSED = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]|\.(?<=\w\.)0*$", re.MULTILINE)
 
 
 def labels_of(examples: Examples) -> Iterable[Any]:
@@ -35,17 +35,19 @@ def _count(parts: Parts) -> Counter[Any]:
     return Counter(chain.from_iterable(map(labels_of, parts.values())))
 
 
-def _rename(parts: Parts, renamed: dict[Any, Any]) -> None:
+def _rename(parts: Parts, renamed: dict[Any, Any]) -> bool:
+    """Rename the labels in place, and say whether any may have changed."""
     if all(old == new and type(old) is type(new) for old, new in renamed.items()):
         # Among numbers, the key 1 may also stand for a 1.0 that came later.
         are_strings = isinstance(next(iter(renamed), ""), str)
         if are_strings or not any(float in map(type, labels_of(p)) for p in parts.values()):
-            return
+            return False
     for part in parts.values():
         if part.task == "classification":
             part.y = [renamed[label] for label in part.y]
         else:
             part.y = [[renamed[label] for label in labels] for labels in part.y]
+    return True
 
 
 def _check_number(n_labels: int, task: str, parts: Parts) -> None:
@@ -76,26 +78,29 @@ def _check_one_type(labels: Iterable[Any], parts: Parts) -> None:
         )
 
 
-def _spellings(labels: Iterable[Any]) -> dict[Any, Any]:
+def _spellings(labels: Collection[Any]) -> dict[Any, Any]:
     """Labels lose the spaces round them. One that is typed in two Unicode forms becomes NFC."""
-    forms: dict[str, set[str]] = defaultdict(set)
-    spelling = {label: int(label) if isinstance(label, float) else label for label in labels}
-    texts = [label for label in spelling if isinstance(label, str)]
-    for label in texts:
-        forms[unicodedata.normalize("NFC", label.strip())].add(label.strip())
-    for label in texts:
-        composed = unicodedata.normalize("NFC", label.strip())
-        spelling[label] = composed if len(forms[composed]) > 1 else label.strip()
-    return spelling
+    if not isinstance(next(iter(labels), None), str):
+        return {label: int(label) if isinstance(label, float) else label for label in labels}
+    trimmed = {label: label.strip() for label in labels}
+    composed = {t: unicodedata.normalize("NFC", t) for t in trimmed.values() if not t.isascii()}
+    n_forms = Counter(composed.values())
+    merged = {text: form for text, form in composed.items() if n_forms[form] > 1}
+    return {label: merged.get(text, text) for label, text in trimmed.items()}
 
 
 def _report_lookalikes(counts: Counter[Any], parts: Parts, request: Request) -> None:
+    # A label a line, so that each step is one call.
+    text = "\n".join([" ".join(str(label).split()) for label in counts])
+    plain = _EASILY_MISSED.sub("", unicodedata.normalize("NFKC", text).casefold()).split("\n")
+    if len(set(plain)) >= len(counts):
+        return
     alike = defaultdict(list)
-    for label, _ in counts.most_common():
-        plain = unicodedata.normalize("NFKC", str(label)).casefold()
-        alike[_EASILY_MISSED.sub("", " ".join(plain.split()))].append(label)
+    for label, key in zip(counts, plain, strict=True):
+        alike[key].append(label)
     for labels in [labels for labels in alike.values() if len(labels) > 1][:5]:
-        listed = " and ".join(f"{label!r} ({counts[label]:,})" for label in labels)
+        labels.sort(key=counts.__getitem__, reverse=True)
+        listed = " and ".join(f"{label!r:.60} ({counts[label]:,})" for label in labels[:5])
         request.note(
             f"The labels {listed} differ only in case or spelling, and count as different. "
             f"If that is a slip, see {next(_places(parts, labels[-1]))}."
@@ -161,19 +166,17 @@ def unify_labels(parts: Parts, request: Request) -> tuple[dict[str, Any], list[s
     _check_number(len(counts), task, parts)
     _check_one_type(counts, parts)
     spelling = _spellings(counts)
-    for blank in (label for label, spelled in spelling.items() if spelled == ""):
+    if _rename(parts, spelling):
+        counts = _count(parts)
+    if "" in counts:
         raise ValueError(
-            f"{next(_places(parts, blank))}: the label is empty. Label that row or delete it."
+            f"{next(_places(parts, ''))}: the label is empty. Label that row or delete it."
         )
-    _rename(parts, spelling)
-    merged: Counter[Any] = Counter()
-    for label, n in counts.items():
-        merged[spelling[label]] += n
-    _report_lookalikes(merged, parts, request)
+    _report_lookalikes(counts, parts, request)
     if task == "classification":
-        _report_strays(merged, parts, request)
+        _report_strays(counts, parts, request)
 
-    labels, names = sorted(merged), _given_names(parts, request)
+    labels, names = sorted(counts), _given_names(parts, request)
     if names is not None:
         _rename(parts, _resolve(labels, names, parts))
     elif task == "multilabel":

@@ -5,7 +5,7 @@ import json
 import re
 import warnings
 from collections import Counter
-from itertools import compress, count
+from itertools import chain, compress, count
 from typing import Any
 
 from samesplit.tasks.inputs import is_missing
@@ -75,9 +75,10 @@ def separators_in(distinct: set[str]) -> list[str]:
 def combining_separator(distinct: set[str]) -> str | None:
     """A separator whose parts turn up in other cells too, as combined labels do."""
     for sep in separators_in(distinct):
-        combinations = {frozenset(map(str.strip, split_labels(cell, sep))) for cell in distinct}
-        n_cells = Counter(label for labels in combinations for label in labels)
-        combined = {label for labels in combinations if len(labels) > 1 for label in labels}
-        if sum(n_cells[label] > 1 for label in combined) > len(combined) / 2:
+        cut = (map(str.strip, split_labels(cell, sep)) for cell in distinct if sep in cell)
+        combinations = {labels for labels in map(frozenset, cut) if len(labels) > 1}
+        combined = Counter(chain.from_iterable(combinations))
+        alone = {cell.strip(sep).strip() for cell in distinct}
+        if sum(n > 1 or label in alone for label, n in combined.items()) > len(combined) / 2:
             return sep
     return None
