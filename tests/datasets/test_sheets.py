@@ -1,4 +1,5 @@
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -66,6 +67,16 @@ def test_a_far_cell_with_only_a_style_is_harmless(tmp_path):
     workbook.active["XFD1048576"].font = Font(bold=True)
     workbook.save(tmp_path / "a.xlsx")
     assert load(tmp_path / "a.xlsx", test_fraction=0).train.X == ["a"]
+
+
+def test_an_opendocument_sheet_with_too_many_cells(tmp_path):
+    empty = b'<table:table-cell table:number-columns-repeated="1024"/>'
+    filled = empty.replace(b"/>", b' office:value-type="float" office:value="1"/>')
+    with ZipFile(WORKBOOKS / "reviews.ods") as old, ZipFile(tmp_path / "a.ods", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(empty, filled))
+    with pytest.raises(ValueError, match="limit"):
+        load(tmp_path / "a.ods")
 
 
 def test_an_empty_or_damaged_workbook(tmp_path, read):

@@ -112,7 +112,9 @@ def tables(file: DataFile, request: Request, is_streamed: bool) -> Iterator[Tabl
     try:
         with file.path.open("rb") as stream:
             _check_size(file.path, stream)
-            workbook = CalamineWorkbook.from_filelike(stream)
+            # A stream is told by its content, whatever its name. But then the reason is lost when
+            # an OpenDocument file is refused, as it is on opening if it has too many cells.
+            workbook = CalamineWorkbook.from_object(file.path if file.suffix == ".ods" else stream)
         rows = _rows(file.name, _choose_sheet(file.name, workbook, request), request)
     except BaseException as error:
         # Some damage makes the Rust reader panic, with an exception that cannot be imported.
