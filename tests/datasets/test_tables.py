@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import samesplit as ss
 from samesplit.datasets import load
 
 COLUMNS = {"text": ["good film", "bad film", "fine film"], "label": [1, 0, 1]}
@@ -238,3 +239,17 @@ def test_fasttext(read):
     assert examples(corpus) == (["good, really", "a__label__b"], ["x", "y"])
     with pytest.raises(ValueError, match=r"a\.train:3: the line has 0"):
         read("a.train", "__label__x a\n__label__y b\nc\n")
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '"7": {"text": "a", "label": "x"}, "7": {"text": "b", "label": "y"}',
+        '"text": {"7": "a", "7": "b"}, "label": {"7": "x", "7": "y"}',
+    ],
+)
+def test_json_rows_that_share_a_key_are_refused(tmp_path, gap, rows):
+    (tmp_path / "rows.json").write_text("{" + gap + rows + "}")
+    with pytest.raises(ValueError, match="'7' is repeated"):
+        ss.datasets.load(tmp_path / "rows.json")

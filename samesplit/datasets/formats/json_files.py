@@ -1,6 +1,7 @@
 """JSON and JSON Lines: a table of records, or one of the question-answering layouts."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, compress, count, islice, repeat
 from typing import Any
@@ -46,6 +47,21 @@ def _parse_together(lines: list[str]) -> list[Any] | None:
     return values if len(values) == len(lines) else None
 
 
+def _check_ids(text: str, name: str, document: Any) -> None:
+    """Where keys number the rows, the parser would keep only the last row of a repeated key."""
+
+    def check(pairs: list[tuple[str, Any]]) -> None:
+        if len(dict(pairs)) < len(pairs):
+            [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+            raise ValueError(
+                f"{name}: the key {key!r:.40} is repeated, so a row would be lost. Give each row "
+                "its own key, or save the rows as a list."
+            )
+
+    if isinstance(document, dict) and set(map(type, document.values())) == {dict}:
+        json.loads(text, object_pairs_hook=check)
+
+
 def _value_blocks(file: DataFile) -> Iterator[Block]:
     """Each line's value, or the one value that spans the lines."""
     blocks, first_line, is_start = file.blocks(max_line=limits.MAX_JSON_LINE), 1, True
@@ -55,10 +71,12 @@ def _value_blocks(file: DataFile) -> Iterator[Block]:
         filled = lines if len(numbers) == len(lines) else list(filter(str.strip, lines))
         values = _parse_together(filled)
         if values is None and is_start and _parse_together(filled[:1]) is None:
-            document = plain_newlines("".join([block, *blocks]))
-            numbers, values = numbers[:1], [_parse(document, file.name, first_line)]
+            filled = [plain_newlines("".join([block, *blocks]))]
+            numbers, values = numbers[:1], [_parse(filled[0], file.name, first_line)]
         elif values is None:
             values = list(map(_parse, filled, repeat(file.name), numbers))
+        if is_start and len(values) == 1:
+            _check_ids(filled[0], file.name, values[0])
         if values:
             yield Places(file.name, numbers, are_lines=True), values
         first_line, is_start = first_line + len(lines), is_start and not values
