@@ -94,8 +94,8 @@ def _crfsuite(name: str, algorithm: str) -> Entry:
 def _transformers(name: str, data: Data, peer: str) -> list[ModelRow]:
     """The model with and without its LSTM. Hugging Face has no such head, so it does less."""
     return [
-        _row(name + head, data, _peer("transformers", f"hugging_face:{peer}"), **_LAST_EPOCH)
-        for head in ("", "-lstm")
+        _row(name + head, data, _peer(library, f"hugging_face:{peer}"), **_LAST_EPOCH)
+        for head, library in (("", "transformers"), ("-lstm", "transformers, no LSTM"))
     ]
 
 
