@@ -38,7 +38,9 @@ AWKWARD_TEXTS = [
 # For a model that has the parameter. Files must be small, and give the same on every machine.
 SETTINGS = {
     **dict.fromkeys(["embedding_width", "character_width", "hidden_width"], 8),
-    "max_parameters": 3000, "device": "cpu", "precision": "float32",
+    "max_parameters": 3000,
+    "device": "cpu",
+    "precision": "float32",
 }
 
 
