@@ -114,8 +114,7 @@ class Optimizer:
         # float16 gradients underflow unless the loss is scaled up first.
         self.scaler = torch.amp.GradScaler(device.type, enabled=dtype == torch.float16)
         # On a GPU the dense update is cheap, and merging sparse rows would make the host wait.
-        is_plain = device.type == "cpu" and dtype != torch.float16 and not for_graphs
-        sparse = _sparse_tables(network, is_plain)
+        sparse = _sparse_tables(network, device.type == "cpu" and dtype != torch.float16)
         pretrained, head_rate = set(pretrained), schedule.head_learning_rate
         groups: dict[tuple[bool, float, float], list[nn.Parameter]] = {}
         for p in self.parameters:

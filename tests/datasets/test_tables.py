@@ -9,7 +9,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-import samesplit as ss
 from samesplit.datasets import load
 
 COLUMNS = {"text": ["good film", "bad film", "fine film"], "label": [1, 0, 1]}
@@ -252,4 +251,4 @@ def test_fasttext(read):
 def test_json_rows_that_share_a_key_are_refused(tmp_path, gap, rows):
     (tmp_path / "rows.json").write_text("{" + gap + rows + "}")
     with pytest.raises(ValueError, match="'7' is repeated"):
-        ss.datasets.load(tmp_path / "rows.json")
+        load(tmp_path / "rows.json")
