@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from samesplit.extras import unknown_name
+from samesplit.neural.forking import watch_this_thread
 
 # A batch's tensors go to the device. Anything else, such as a list of lengths, stays on the host.
 Batch = dict[str, Any]
@@ -27,7 +28,6 @@ _generator_lock = threading.RLock()
 def _after_fork() -> None:
     global _generator_lock
     _generator_lock = threading.RLock()
-    torch.set_num_threads(1)  # OpenMP would wait for threads that the child does not have
 
 
 if hasattr(os, "register_at_fork"):
@@ -70,6 +70,7 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
 
 def autocast(device: torch.device, dtype: torch.dtype) -> contextlib.AbstractContextManager[Any]:
     """Compute in `dtype` where that is safe. The weights stay float32."""
+    watch_this_thread()  # every network runs inside this block
     if dtype == torch.float32:
         return contextlib.nullcontext()
     return torch.autocast(device.type, dtype)
