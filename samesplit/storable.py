@@ -1,8 +1,13 @@
 """What a class must offer so that `samesplit.save` can write it and `load` can build it again."""
 
+from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 from sklearn.base import BaseEstimator
+
+# How the names of settings that count layers end. The last two are ALBERT's.
+_LAYER_COUNTS = ("_layers", "n_layer", "num_hidden_groups", "inner_group_num")
 
 
 def _is_learned(name: str) -> bool:
@@ -36,6 +41,13 @@ def check_state(holds: object, what: str) -> None:
     """Refuse a loaded state in which `what` is not as a kernel needs it."""
     if not holds:
         raise ValueError(f"inconsistent {what}")
+
+
+def check_layer_counts(settings: Mapping[str, Any], most: int) -> None:
+    """Refuse too many layers before they are built, which would take hours for a million."""
+    for name, value in settings.items():
+        if name.endswith(_LAYER_COUNTS) and isinstance(value, Integral) and int(value) > most:
+            raise ValueError(f"{name}={value} is more layers than it holds weights for")
 
 
 def check_csr(matrix: Any) -> None:

@@ -15,9 +15,13 @@ from torch import nn
 
 from samesplit.neural.windows import Pieces
 from samesplit.parameters import check_count
+from samesplit.storable import check_layer_counts
 
 # Attention's cost grows with the square of the length, so longer windows must be asked for.
 DEFAULT_MAX_LENGTH = 512
+
+# Stored weights cannot bound an encoder's depth: its layers may share them, or be cut off.
+MAX_ENCODER_LAYERS = 500
 
 # Settings through which a configuration could make transformers fetch or run other code.
 _UNSAFE_SETTINGS = ("implementation", "auto_map", "quantization", "kernel", "transformers_weights")
@@ -140,8 +144,11 @@ def build_empty(description: str, auto_class: str = "AutoModel") -> Any:
     import transformers
     from transformers.initialization import no_init_weights
 
-    settings = json.loads(description, object_hook=_safe_settings)
-    config = transformers.AutoConfig.for_model(**settings)
+    def checked(settings: dict[str, Any]) -> dict[str, Any]:
+        check_layer_counts(settings, MAX_ENCODER_LAYERS)
+        return _safe_settings(settings)
+
+    config = transformers.AutoConfig.for_model(**json.loads(description, object_hook=checked))
     options = {"trust_remote_code": False, **_without_pooler(config, auto_class)}
     with no_init_weights():
         model = getattr(transformers, auto_class).from_config(

@@ -9,11 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from samesplit import registry
-from samesplit.storable import check_csr
+from samesplit.storable import check_csr, check_layer_counts
 from samesplit.storage import foreign
 from samesplit.storage.container import Arrays
-from samesplit.storage.encoding import COLLECTIONS, COMPOSITES, SCALARS
+from samesplit.storage.encoding import COLLECTIONS, COMPOSITES, OUTPUT_SETTING, SCALARS
 from samesplit.tasks.inputs import ragged
+
+# Each layer has an array in the file, but a setting may count layers that the model does not use.
+SPARE_LAYERS = 50
 
 
 def _registered_class(id: str) -> Any:
@@ -26,6 +29,13 @@ def _registered_class(id: str) -> Any:
 
 
 def decode(node: Any, arrays: Arrays) -> Any:
+    value = _build(node, arrays)
+    if isinstance(node, dict) and "output" in node:
+        setattr(value, OUTPUT_SETTING, decode(node["output"], arrays))
+    return value
+
+
+def _build(node: Any, arrays: Arrays) -> Any:
     if type(node) in SCALARS:
         return node
     if isinstance(node, list):
@@ -60,6 +70,8 @@ def decode(node: Any, arrays: Arrays) -> Any:
             return arrays[node["name"]].tobytes()
         case "path":
             return Path(node["value"])
+        case "slice":
+            return slice(*part("parts"))
         case "dtype":
             return np.dtype(node["value"])
         case "number_type":
@@ -71,12 +83,24 @@ def decode(node: Any, arrays: Arrays) -> Any:
             generator.set_state(part("state"))
             return generator
         case "registered":
-            model = _registered_class(node["id"])(**named("params"))
+            params = named("params")
+            model = _registered_class(node["id"])(**params)
             if node["state"]:  # an estimator that is another's parameter is usually unfitted
+                check_layer_counts(params, len(arrays) + SPARE_LAYERS)
                 model.restore_state(named("state"))
             return model
         case kind if kind in COMPOSITES:
             return pkgutil.resolve_name(COMPOSITES[kind])(**named("params"))
+        case "column_transformer":
+            from sklearn.compose import ColumnTransformer
+
+            transformer = ColumnTransformer([])
+            transformer.__setstate__(named("state"))
+            return transformer
+        case "column_selector":
+            from sklearn.compose import make_column_selector
+
+            return make_column_selector(**named("params"))
         case "skops":
             estimator = foreign.loads(part("bytes"))
             if "vocabulary" in node:

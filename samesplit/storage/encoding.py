@@ -23,6 +23,20 @@ SCALARS = {type(None), bool, int, float, str}
 COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 # Their fitted steps are their parameters, so our own steps inside them keep our format.
 COMPOSITES = {"pipeline": "sklearn.pipeline:Pipeline", "union": "sklearn.pipeline:FeatureUnion"}
+# Where scikit-learn keeps what `set_output` chose, which is neither a parameter nor learned.
+OUTPUT_SETTING = "_sklearn_output_config"
+
+
+def _is_of(value: Any, package: str, name: str) -> bool:
+    """Whether its class is exactly this one, found without importing the package."""
+    return type(value).__name__ == name and type(value).__module__.partition(".")[0] == package
+
+
+def _type_names(value: Any) -> Any:
+    """Types as their names, which pandas takes for the same: `np.number` as "number"."""
+    if isinstance(value, list | tuple):
+        return list(map(_type_names, value))
+    return value.__name__ if isinstance(value, type) else value
 
 
 def _is_number_type(dtype: np.dtype[Any]) -> bool:
@@ -63,7 +77,10 @@ class Encoder:
             is_matrix = sparse.isspmatrix(value)
             return {"type": "csr", "parts": parts, "shape": list(csr.shape), "matrix": is_matrix}
         if isinstance(value, BaseEstimator):
-            return self._estimator(value, where)
+            node = self._estimator(value, where)
+            if output := getattr(value, OUTPUT_SETTING, None):
+                node["output"] = self.encode(output, where)
+            return node
         return self._other(value, where)
 
     def _keep(self, array: NDArray[Any]) -> str:
@@ -102,6 +119,9 @@ class Encoder:
                 given = {name: v for name, v in params.items() if v is not declared[name].default}
                 given.pop("memory", None)  # a cache folder on the machine that trained it
                 return {"type": kind, "params": self._named(given, estimator)}
+        if _is_of(estimator, "sklearn", "ColumnTransformer"):  # it fits copies of its parameters
+            state = self._named(estimator.__getstate__(), estimator)
+            return {"type": "column_transformer", "state": state}
         if not cls.__module__.startswith("sklearn."):
             raise ValueError(
                 f"Cannot save {where}: {cls.__name__} is not a registered class, so "
@@ -135,6 +155,14 @@ class Encoder:
             return {"type": "pattern", "value": value.pattern, "flags": value.flags}
         if isinstance(value, np.random.RandomState):
             return {"type": "random_state", "state": self.encode(value.get_state(), where)}
+        if isinstance(value, slice):
+            parts = self.encode([value.start, value.stop, value.step], where)
+            return {"type": "slice", "parts": parts}
+        if _is_of(value, "pandas", "Index"):  # a frame's column names
+            return self._array(value.to_numpy(), where)
+        if _is_of(value, "sklearn", "make_column_selector"):
+            params = {name: _type_names(v) for name, v in vars(value).items()}
+            return {"type": "column_selector", "params": self._named(params, value)}
         if callable(value):
             raise ValueError(
                 f"Cannot save {where}: it is a function ({getattr(value, '__name__', value)}), and "

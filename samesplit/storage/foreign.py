@@ -33,13 +33,22 @@ def dumps(estimator: Any) -> bytes:
     data = skops.io.dumps(estimator)
     refused = [name for name in skops.io.get_untrusted_types(data=data) if name not in TRUSTED]
     if refused:
-        is_search = type(estimator).__name__.endswith("SearchCV")
-        remedy = "Save its best_estimator_ instead" if is_search else "Use pickle for this model"
-        raise ValueError(
-            f"it holds {', '.join(refused)}, which `load` will not build from a file, since it "
-            f"cannot check them. {remedy}"
-        )
+        raise ValueError(_refusal(estimator, refused))
     return data
+
+
+def _refusal(estimator: Any, refused: list[str]) -> str:
+    if type(estimator).__name__.endswith("SearchCV"):
+        return "a model file does not hold a search. Save its best_estimator_ instead"
+    if any(name.startswith("samesplit.") for name in refused):
+        return (
+            "a model file holds samesplit's objects inside a Pipeline, a FeatureUnion or a "
+            "ColumnTransformer, but no other wrapper. Use pickle for this model"
+        )
+    return (
+        f"it holds {', '.join(refused)}, which `load` will not build from a file, since it "
+        "cannot check them. Use pickle for this model, or cloudpickle if it holds a lambda"
+    )
 
 
 def loads(data: bytes) -> Any:

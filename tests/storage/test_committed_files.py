@@ -67,3 +67,25 @@ def test_a_faulty_writers_file_never_misleads_a_kernel(file, recorded, tmp_path)
         except Exception as error:
             assert not isinstance(error, NumbaError), change
             assert str(error) != "index is out of bounds", change
+
+
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [
+        ("tagging.lstm", "lstm_layers"),
+        ("tagging.transformer-lstm", "lstm_layers"),
+        ("qa.transformer.frozen", "head_layers"),
+        ("classification.transformer", "num_hidden_layers"),
+        ("pretraining.masked-lm", "n_layers"),
+    ],
+)
+def test_a_huge_layer_count_is_refused_before_the_layers_are_built(name, setting, tmp_path):
+    manifest, arrays = container.read(specimens.FOLDER / f"{name}.samesplit")
+    params, state = manifest["model"]["params"], manifest["model"]["state"]
+    if setting in (architecture := json.loads(state.get("architecture_", "{}"))):
+        state["architecture_"] = json.dumps(architecture | {setting: 1000})
+    else:
+        params[setting] = 1000
+    container.write(tmp_path / "deep", manifest, arrays)
+    with pytest.raises(ValueError, match=f"{setting}=1000 is more layers"):
+        ss.load(tmp_path / "deep")

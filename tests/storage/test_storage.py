@@ -3,9 +3,11 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import TruncatedSVD
 from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer as TheirTfidf
@@ -15,6 +17,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 import samesplit as ss
@@ -27,6 +30,7 @@ from tests.stubs import Reader
 
 X = ["red fox runs", "green tea brews", "a fox hides", "black tea cools"] * 3
 Y = [True, False] * 6
+FRAME = pd.DataFrame({"text": X, "shop": list("abc") * 4, "stars": range(12), "paid": Y})
 
 
 @pytest.fixture
@@ -80,6 +84,33 @@ def test_pipelines_of_ours_and_scikit_learns(steps, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "numbers",
+    [["stars"], slice(2, 3), FRAME.columns[2:3], make_column_selector(dtype_include=np.number)],
+)
+def test_a_column_transformer_around_ours(numbers, tmp_path):
+    columns = make_column_transformer(
+        (TfidfVectorizer(), "text"),
+        (make_pipeline(CountVectorizer(), TruncatedSVD(2, random_state=0)), "text"),
+        (OneHotEncoder(), ["shop"]),
+        (StandardScaler(), numbers),
+        remainder="passthrough",
+    )
+    pipeline = make_pipeline(columns, SVMClassifier(vectorizer="passthrough")).fit(FRAME, Y)
+    ss.save(pipeline, tmp_path / "f")
+    loaded, expected = ss.load(tmp_path / "f"), pipeline.predict_proba(FRAME)
+    np.testing.assert_array_equal(loaded.predict_proba(FRAME.iloc[:, ::-1]), expected)
+    assert list(loaded[0].get_feature_names_out()) == list(columns.get_feature_names_out())
+    np.testing.assert_allclose(loaded.fit(FRAME, Y).predict_proba(FRAME), expected, atol=1e-3)
+
+
+def test_steps_that_gave_frames_still_do(tmp_path):
+    union = make_union(StandardScaler(), "passthrough").set_output(transform="pandas")
+    expected = union.fit(FRAME[["stars"]]).transform(FRAME[["stars"]])
+    ss.save(union, tmp_path / "f")
+    pd.testing.assert_frame_equal(ss.load(tmp_path / "f").transform(FRAME[["stars"]]), expected)
+
+
+@pytest.mark.parametrize(
     ("model", "message"),
     [
         (CountVectorizer(tokenizer=lambda text: text.split()), "tokenizer: it is a function"),
@@ -88,6 +119,9 @@ def test_pipelines_of_ours_and_scikit_learns(steps, tmp_path):
         (CountVectorizer(dtype=np.dtype("U3")), "CountVectorizer.dtype"),
         (Reader(), "not a registered class"),
         (GridSearchCV(SVMClassifier(), {}), "best_estimator_"),
+        (CalibratedClassifierCV(SVMClassifier()), "no other wrapper. Use pickle"),
+        (FunctionTransformer(lambda frame: frame["text"]), "cloudpickle"),
+        (make_column_transformer((CountVectorizer(), lambda frame: "text")), "is a function"),
     ],
 )
 def test_what_could_not_be_loaded_fails_at_save(model, message, saved):
