@@ -1,6 +1,5 @@
 """The commands that fit many models: `compare` and `tune`."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -77,7 +76,7 @@ def compare(
     if as_json:
         print(result.to_json().rstrip())
         return
-    summary = json.loads(result.to_json())
+    summary = result.to_dict()
     summary["notes"] = list(map(in_flag_terms, summary["notes"]))
     print(terminal.to_text(summary, styled=sys.stdout.isatty()))
 

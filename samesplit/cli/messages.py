@@ -2,6 +2,7 @@
 
 import re
 import sys
+from pathlib import Path
 
 from samesplit.cli.options import CORPUS, RULES, SPLITS
 
@@ -9,25 +10,27 @@ from samesplit.cli.options import CORPUS, RULES, SPLITS
 EXPLAINED = (ValueError, TypeError, OSError, ImportError, RuntimeError)
 
 _FLAGS = [*CORPUS, *SPLITS, *RULES, "cv", "metric", "reference", "seeds", "trials", "size_penalty"]
-_QUOTED = r"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)"""
-_KEYWORD = rf"""(?<![\w./\\-])({"|".join(_FLAGS)})=(True|False|(?=[\w"'\[-]))?"""
+_QUOTED = r"""(?<!\w)(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")(?!\w)"""
+_WORD_END = r"(?=[.,;:)]*(?:\s|$))"
+_VALUE = rf"""(?=["'\[]|(?:-?\d+(?:\.\d+)?|FOLDER){_WORD_END})"""
+_KEYWORD = rf"(?<![^\s(])({'|'.join(_FLAGS)})=(?:(True|False|){_WORD_END}|{_VALUE})"
 
 
 def in_flag_terms(message: str) -> str:
     """Rewrite the `name=value` of a library's message as the flag that does the same.
 
-    What stands in quotes or in a path is the user's own text, and stays as it is.
+    The user's own text stays as it is: what stands in quotes, what was typed on the command line,
+    and a file such as ``label=1.csv``, since only a whole word with a Python value is an option.
     """
 
     def flag(match: re.Match[str]) -> str:
         if match[1] is None:
             return match[0]
-        name, value = match[1].replace("_", "-"), match[2]
-        if value in ("True", "False"):
-            return f"--{name}" if value == "True" else f"--no-{name}"
-        return f"--{name} " if value is not None else f"--{name}"
+        name = match[1].replace("_", "-")
+        return {None: f"--{name} ", "False": f"--no-{name}"}.get(match[2], f"--{name}")
 
-    return re.sub(f"{_QUOTED}|{_KEYWORD}", flag, message)
+    typed = (part for word in sys.argv[1:] for part in Path(word).parts if "=" in part)
+    return re.sub("|".join([_QUOTED, *map(re.escape, typed), _KEYWORD]), flag, message)
 
 
 def describe(error: Exception) -> str:

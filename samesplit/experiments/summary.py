@@ -98,7 +98,7 @@ def _scarcity_notes(study: Study) -> Iterator[str]:
     options = task.scoring_options([], corpus.train.y[:0], [], corpus.label_names)
     trained, tested = (task.classes(split.y, **options) for split in (corpus.train, corpus.test))
     if untested := sorted(str(label_name(label, corpus.label_names)) for label in trained - tested):
-        shown = ", ".join(untested[:5]) + ", ..." * (len(untested) > 5)
+        shown = ", ".join(map(repr, untested[:5])) + ", ..." * (len(untested) > 5)
         yield f"The scores say nothing of classes that have no test example: {shown}."
 
 

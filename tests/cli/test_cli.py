@@ -147,6 +147,19 @@ def test_messages_name_flags():
     assert in_flag_terms(f"{theirs} needs skip_rows=2.") == f"{theirs} needs --skip-rows 2."
 
 
+def test_labels_and_file_names_are_not_taken_for_options(run, tmp_path):
+    (folder := tmp_path / "seeds=3").mkdir()
+    rows = "text,label\n" + "".join(f"note {i},{'ab'[i % 2]}\n" for i in range(40))
+    (folder / "train.csv").write_text(rows + "odd one,label=3\n" * 2)
+    (folder / "test.csv").write_text(rows)
+    (folder / "group=1.csv").write_text(rows)
+    out = " ".join(run("compare seeds=3 --models majority,svm")[1].split())
+    assert all(text in out for text in ("(--cv 5)", "'label=3'", "Not read: group=1.csv"))
+    assert "seeds=3 is a folder" in run("train sample --out seeds=3")[2]
+    quoted = repr("""it's "a" label=3 too""")
+    assert in_flag_terms(quoted) == quoted
+
+
 def test_an_unforeseen_error_is_one_line_too(run, monkeypatch):
     monkeypatch.setattr(registry, "entries", lambda: {}["x"])
     assert run("models") == (
