@@ -69,6 +69,7 @@ def test_json_strings_keep_their_line_breaks(read):
         ([["text", "label"], ["a b", "x"]], "is a header"),
         ({"data": RECORDS, "test": RECORDS}, "several lists of records"),
         ({"columns": ["text", "label"], "data": [["a", "x"], ["b"]]}, "list of 2 values"),
+        ({"columns": ["text", "label", "label"], "data": [["a", "x", "y"]]}, "Choose with label="),
     ],
 )
 def test_json_that_would_lose_or_gain_a_row(read, document, message):
@@ -248,7 +249,28 @@ def test_fasttext(read):
         '"text": {"7": "a", "7": "b"}, "label": {"7": "x", "7": "y"}',
     ],
 )
-def test_json_rows_that_share_a_key_are_refused(tmp_path, gap, rows):
-    (tmp_path / "rows.json").write_text("{" + gap + rows + "}")
+def test_json_rows_that_share_a_key_are_refused(read, gap, rows):
     with pytest.raises(ValueError, match="'7' is repeated"):
-        load(tmp_path / "rows.json")
+        read("rows.json", "{" + gap + rows + "}")
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "key"),
+    [
+        (LINES + '\n{"text": "}\\"}", "label": 1, "label": 0}\n' + LINES, 5, "label"),
+        ('[{"text": "a", "label": 1},\n{"text": "b", "t\\u0065xt": "c", "label": 0}]', 2, "text"),
+        ('{"text": ["a"], "text": ["b"], "label": [1]}', 1, "text"),
+        ('{"data": [{"text": "a", "label": 1}],\n"data": [{"text": "b", "label": 0}]}', 2, "data"),
+        ('{"question": "?", "context": "a b", "answer": {"text": "a", "text": "b"}}', 1, "text"),
+        ('{"data": [{"paragraphs": [\n{"context": "a", "qas": [], "qas": []}\n]}]}', 2, "qas"),
+    ],
+    ids=range(6),
+)
+def test_a_repeated_key_is_named_if_it_is_read(read, content, line, key):
+    with pytest.raises(ValueError, match=rf"a\.json:{line}: .* the key '{key}' is repeated"):
+        read("a.json", content)
+
+
+def test_a_repeated_key_that_is_not_read_is_harmless(read):
+    content = LINES.replace("{", '{"user": 1, "user": 2, "meta": {"text": 1, "text": 2}, ')
+    assert examples(read("a.jsonl", content)) == tuple(COLUMNS.values())

@@ -1,5 +1,6 @@
 """Which column is what: by the user's option, else by its name, else by what it holds."""
 
+import contextlib
 import re
 import statistics
 from collections.abc import Collection
@@ -142,6 +143,10 @@ def choose(
 
 
 def note_unused_text(table: Table, request: Request, taken: Collection[int]) -> None:
-    others = (i for i in range(len(table.names)) if i not in taken)
-    if unused := [i for i in others if _holds_prose(table, i, mean_length=25)]:
+    unused = []
+    for position in range(len(table.names)):
+        with contextlib.suppress(ValueError):  # a column that cannot be read is harmless if unused
+            if position not in taken and _holds_prose(table, position, mean_length=25):
+                unused.append(position)
+    if unused:
         request.note(f"The text in {table.listed(unused)} is not used; text= takes a list to join.")

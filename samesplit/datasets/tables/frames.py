@@ -71,7 +71,7 @@ def table_of_columns(name: str, data: Mapping[Any, Any]) -> Table:
         keys = list(dict.fromkeys(chain.from_iterable(data.values())))
         by_row, rows = list(data.values()), range(len(keys))
         return _table(name, data, lambda i, step: list(map(by_row[i].get, keys[::step])), rows)
-    columns = [as_rows(column, f"The column {key!r}", None) for key, column in data.items()]
+    columns = [as_rows(data[key], f"The column {key!r}", None) for key in data]
     if len(lengths := set(map(len, columns))) != 1:
         raise ValueError(f"{name}: the columns differ in length: {sorted(lengths)}.")
     return _table(name, data, lambda i, step: columns[i][::step], range(len(columns[0])))
