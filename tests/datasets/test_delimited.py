@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from samesplit.datasets import load
+from samesplit.datasets import load, read_inputs
 
 TEXTS = ["Good, really", 'A "fine" café', "two\nlines", "not for me", "worth it"]
 LABELS = ["pos", "pos", "neg", "neg", "pos"]
@@ -133,6 +133,64 @@ def test_quotes_that_may_join_rows_need_a_choice(read, lines):
 def test_lines_with_a_comma_each_may_still_be_one_text(read):
     corpus = read("a.csv", 'text,label\n"Hi,Ann\nThanks",pos\nBye,neg\n')
     assert (corpus.train.X, corpus.notes) == (["Hi,Ann\nThanks", "Bye"], [])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "spilled"),
+    [
+        ("text,label,", "{},{},", "bad, very,neg"),
+        ("text,label,", "{},{},", "costs 1,000,neg"),
+        ("text,label,note", "{},{},", "bad, very,neg,"),
+        ("text,label,note", "{},{},seen", "costs 1,000,neg,"),
+        ("text,label,note", "{},{},", "bad, very,new"),
+        ("text,label,,,", "{},{},,,", "bad, very, very,neg,"),
+        ("text,date,label,note", "{},May,{},", "costs 1,000,June,neg"),
+        ("text;label;note", "{};{};", "bad; very;neg"),
+        ("label,text,", "{1},{0},", "neg,costs 1,000"),
+        ("label,text,note", "{1},{0},", "neg,bad, very"),
+        ("label,text,note", "{1},{0},", "neg,costs 1,000,"),
+        ("label,text,who,note", "{1},{0},Ann,", "neg,bad, very,Bo"),
+        ("", "{},{},", "bad, very,neg"),
+    ],
+)
+def test_a_text_that_spills_into_an_empty_column(read, write, header, row, spilled):
+    rows = [row.format(f"some text {i}", LABELS[i % 5]) for i in range(20)]
+    content, message = (
+        "\n".join([header, *rows[:10], spilled, *rows[10:]]),
+        r"a\.csv:12: .*quotes=True",
+    )
+    with pytest.raises(ValueError, match=message):
+        read("a.csv", content)
+    with pytest.raises(ValueError, match=message):
+        list(read_inputs(write("a.csv", content), "classification"))
+    assert len(read("a.csv", content, quotes=True).train) == 21
+
+
+def test_most_texts_may_have_spilled(read):
+    with pytest.raises(ValueError, match=r"a\.csv:2: ' really' could be the rest of .*'Good'"):
+        read("a.csv", "label,text,note\npos,Good, really\nneg,No, thanks\npos,Fine,\n")
+
+
+def test_an_answer_may_have_spilled(read):
+    content = "question,context,answer,\nWho?,Ida bakes,Ida,\nWhere?,In Oslo,Oslo, Norway\n"
+    with pytest.raises(ValueError, match=r"a\.csv:3: ' Norway'"):
+        read("a.csv", content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,label,\na b,x,\nc d,rare,see above\ne f,y,\n",
+        "text,label,note\na b,x,\nc d, x , seen\ne f,y,\n",
+        "text,label,second\na b,x,\nc d,rare,x\ne f,y,x\ng,x,\nh,y,\n",
+        "label,text,note\nx,a b,\ny,c d,seen\ny,e f,\n",
+        'label,text,\nx,"a, b",\ny,c d,seen\ny,e f,\n',
+        "label,text,who\nx,a b,Ann\ny,c d, Bo\ny,e f,\nx,g,Cy\n",
+        "text,labels\na b,\nc d, x | y\ne f,\ng, x\nh,\ni, y\nj,\n",
+    ],
+)
+def test_a_sparse_column_is_no_spill(read, content):
+    assert read("a.csv", content).train.X[1:3] == ["c d", "e f"]
 
 
 AMBIGUOUS = [

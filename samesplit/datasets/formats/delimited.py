@@ -128,5 +128,5 @@ def tables(file: DataFile, request: Request, is_streamed: bool) -> Iterator[Tabl
         blocks, has_quotes = chain(head, blocks), _is_quoted_tsv(head)
     dialect = Dialect(sep, has_quotes, _has_space_after(sep, first_lines))
     rows = row_blocks(file.name, blocks, skipped + 1, dialect)
-    found = grid_tables(file.name, rows, request, is_streamed)
+    found = grid_tables(file.name, rows, request, is_streamed, None if quotes else sep)
     return (_unmerged(table, sep) for table in found) if has_quotes and not quotes else found

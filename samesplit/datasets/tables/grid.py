@@ -86,7 +86,9 @@ def _width(head: Rows, header: Row | None) -> int:
     return most_common(_filled_width(row) for _, row in head.numbered(SAMPLE_ROWS))
 
 
-def _table(name: str, place: str, names: list[str], rows: Rows) -> Table:
+def _table(name: str, place: str, names: list[str], uncut: Rows, sep: str | None) -> Table:
+    rows = _cut_to_width(name, uncut, len(names))
+
     def extract(position: int, step: int) -> list[str]:
         return rows.cells[position :: step * len(names)]
 
@@ -98,13 +100,17 @@ def _table(name: str, place: str, names: list[str], rows: Rows) -> Table:
         place,
         string_columns=range(len(names)),
         has_returns=rows.has_returns,
+        fields=(sep, uncut.widths) if sep else None,
     )
 
 
 def grid_tables(
-    name: str, blocks: Iterable[Rows], request: Request, is_streamed: bool
+    name: str, blocks: Iterable[Rows], request: Request, is_streamed: bool, sep: str | None = None
 ) -> Iterator[Table]:
-    """The table, whole or in a piece for each block of rows."""
+    """The table, whole or in a piece for each block of rows.
+
+    With `sep`, its texts are checked for having been cut at that separator.
+    """
     blocks = map(_without_blank_rows, blocks)
     if not (head := _head(blocks)):
         return
@@ -114,6 +120,5 @@ def grid_tables(
     blocks = chain([head.after_first() if header else head], blocks)
     if header:
         blocks = (_without_header(name, rows, header, request) for rows in blocks)
-    blocks = (_cut_to_width(name, rows, width) for rows in blocks)
     for rows in filter(len, blocks if is_streamed else [Rows.joined(list(blocks))]):
-        yield _table(name, f"{name}:{head.numbers[0]}", names, rows)
+        yield _table(name, f"{name}:{head.numbers[0]}", names, rows, sep)

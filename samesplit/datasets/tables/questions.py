@@ -8,7 +8,7 @@ from typing import Any
 from samesplit.datasets.answers import Question
 from samesplit.datasets.examples import counted
 from samesplit.datasets.options import Request
-from samesplit.datasets.tables import cells, columns, names, texts
+from samesplit.datasets.tables import cells, columns, names, spills, texts
 from samesplit.datasets.tables.table import Table
 from samesplit.tasks.qa import Answer
 
@@ -97,7 +97,9 @@ def labelled_questions(
 ) -> Iterator[Question]:
     pairs, nothing = question_pairs(table, request), [None] * len(table)
     texts.report_empty([question for question, _ in pairs], table, request, "question")
-    gold = cells.parse_lists(table.column(_required(table, request, "label", names.ANSWER)))
+    answer = _required(table, request, "label", names.ANSWER)
+    spills.check_not_spilled(table, answer)
+    gold = cells.parse_lists(table.column(answer))
     start = columns.by_name(table, names.ANSWER_START, "answer_start")
     starts = nothing if start is None else cells.parse_lists(table.column(start))
     if groups is None and (title := columns.by_name(table, names.TITLE, "group")) is not None:

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samesplit.datasets.places import Places
 from samesplit.datasets.tables.names import plain_name
@@ -34,6 +35,8 @@ class Table:
         The columns whose every cell is known to be a string.
     has_returns : bool
         Whether a cell may hold a line break that is spelled as the file's line ends are.
+    fields : tuple or None
+        For text that may lack quote marks it needs: the separator, and each row's number of fields.
     """
 
     sources: Places
@@ -43,6 +46,7 @@ class Table:
     class_names: Mapping[str, list[str]] = field(default_factory=dict)
     string_columns: Container[int] = ()
     has_returns: bool = False
+    fields: tuple[str, NDArray[np.intp]] | None = None
     _columns: dict[int, tuple[list[Any], set[type]]] = field(default_factory=dict)
 
     def __len__(self) -> int:

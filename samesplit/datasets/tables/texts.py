@@ -7,7 +7,7 @@ from samesplit.datasets import limits
 from samesplit.datasets.examples import counted
 from samesplit.datasets.files import plain_newlines
 from samesplit.datasets.options import Request
-from samesplit.datasets.tables import cells, columns, names, word_rows
+from samesplit.datasets.tables import cells, columns, names, spills, word_rows
 from samesplit.datasets.tables.table import Table
 
 
@@ -39,6 +39,7 @@ def checked_column(table: Table, position: int, role: str = "text") -> list[str]
                 f"{role}=."
             )
     limits.check_text_lengths(texts, table.sources)
+    spills.check_not_spilled(table, position)
     return texts
 
 
@@ -54,6 +55,8 @@ def report_empty(texts: list[Any], table: Table, request: Request, role: str = "
 def read_texts(table: Table, positions: list[int], request: Request) -> list[Any]:
     """One column's texts or lists of words, or the texts of several columns joined."""
     if len(positions) > 1:
+        for position in positions:
+            spills.check_not_spilled(table, position)
         rows = zip(*map(table.column, positions), strict=True)
         texts = [" ".join(str(cell) for cell in row if not cells.is_blank(cell)) for row in rows]
         limits.check_text_lengths(texts, table.sources)
