@@ -7,7 +7,7 @@ MAX_TEXT = 10_000_000  # characters in a text or a line
 MAX_JSON_LINE = 1_000_000_000  # a whole JSON document is often one line
 MAX_UNPACKED = 256 * 2**20  # bytes that any compressed file may expand to,
 MAX_EXPANSION = 100  # or this many times its own size
-MAX_CELLS = 100_000_000  # in the rectangle that a sheet spans
+MAX_CELLS = 20_000_000  # in the rectangle that a sheet spans: Excel's every row, in 19 columns
 MAX_CLASSES = 50_000
 MAX_INDICATORS = 2_000_000_000  # examples times labels in a multi-label matrix
 # From this many classes on, nearly one class per example means that the labels are ids.

@@ -61,6 +61,10 @@ def test_each_limit_is_a_refusal_under_a_cap_on_memory_and_time(write, tmp_path)
     workbook = openpyxl.Workbook()
     workbook.active["A1"] = workbook.active["ZZ200000"] = "text"
     workbook.save(tmp_path / "far.xlsx")
+    workbook = openpyxl.Workbook()
+    for sheet in (workbook.active, *map(workbook.create_sheet, "abc")):
+        sheet["A1"] = sheet.cell(limits.MAX_CELLS // 1000, 1000).value = "x"
+    workbook.save(tmp_path / "within.xlsx")
 
     output = subprocess.check_output([sys.executable, "-c", CAPPED_LOADS, tmp_path], text=True)
     messages = dict(line.split(" ", 1) for line in output.splitlines())
@@ -72,7 +76,8 @@ def test_each_limit_is_a_refusal_under_a_cap_on_memory_and_time(write, tmp_path)
         "nested.json": "nested too deeply",
         "endless.csv.gz": "expands to over",
         "same.parquet": "expands to over",
-        "far.xlsx": "reaches to ZZ200000",
+        "far.xlsx": "down to row 200,000 and across to column 702",
+        "within.xlsx": "Choose one with sheet=",
         "ids.csv": "choose another column with label=",
         "tags.conll": "over the limit of 2,000",
         "ids": "20,000 different labels",

@@ -69,13 +69,28 @@ def test_a_far_cell_with_only_a_style_is_harmless(tmp_path):
     assert load(tmp_path / "a.xlsx", test_fraction=0).train.X == ["a"]
 
 
-def test_an_opendocument_sheet_with_too_many_cells(tmp_path):
-    empty = b'<table:table-cell table:number-columns-repeated="1024"/>'
-    filled = empty.replace(b"/>", b' office:value-type="float" office:value="1"/>')
+@pytest.mark.parametrize("cell", ["T1048576", "U999999", "AA800000"])
+def test_a_sheet_just_over_the_limit(tmp_path, cell):
+    workbook = openpyxl.Workbook()
+    workbook.active["A1"] = workbook.active[cell] = "text"
+    workbook.save(tmp_path / "a.xlsx")
+    with pytest.raises(ValueError, match="over the limit of 20,000,000"):
+        load(tmp_path / "a.xlsx")
+
+
+def test_opendocument_sheets_count_together(tmp_path):
+    sheet = (
+        b'<table:table table:name="far"><table:table-row table:number-rows-repeated="11999">'
+        b"<table:table-cell/></table:table-row><table:table-row>"
+        b'<table:table-cell table:number-columns-repeated="999"/>'
+        b'<table:table-cell office:value-type="float" office:value="1"/>'
+        b'<table:table-cell table:number-columns-repeated="24"/></table:table-row></table:table>'
+    )
+    end = b"</office:spreadsheet>"
     with ZipFile(WORKBOOKS / "reviews.ods") as old, ZipFile(tmp_path / "a.ods", "w") as new:
         for name in old.namelist():
-            new.writestr(name, old.read(name).replace(empty, filled))
-    with pytest.raises(ValueError, match="limit"):
+            new.writestr(name, old.read(name).replace(end, 2 * sheet + end))
+    with pytest.raises(ValueError, match=r"row 12,000 .* column 1,000\..* over the limit"):
         load(tmp_path / "a.ods")
 
 
