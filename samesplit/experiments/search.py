@@ -4,6 +4,7 @@ Optuna's study is rebuilt from the finished trials whenever it is needed. So a t
 machine with no shared database, and a search can carry on from plain records.
 """
 
+import itertools
 import warnings
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
@@ -167,7 +168,8 @@ class Search:
 
         def new_jobs() -> Iterator[tuple[Job, str | None]]:
             for number in sorted(set(range(n_trials)) - {trial.number for trial in self.trials}):
-                trial = Trial(number, self._propose(number))
+                taken = [t.point for t in (*self.trials, *(t for t, _ in started.values()))]
+                trial = Trial(number, self._untried_near(self._propose(number), taken))
                 if twin := next((t for t in self.trials if t.point == trial.point), None):
                     self.trials.append(replace(twin, number=number, fit_seconds=0.0, rungs={}))
                     continue
@@ -223,6 +225,21 @@ class Search:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
             return dict(study.ask(self._distributions).params)
+
+    def _untried_near(self, point: dict[str, Any], taken: list[dict[str, Any]]) -> dict[str, Any]:
+        """`point`, or a neighbour if it is taken: Optuna may repeat a choice and miss another."""
+
+        def nearest_first(name: str) -> list[Any]:
+            at, values = point[name], self.space[name]
+            if isinstance(at, float):
+                return [at]
+            low, high = (0, len(values) - 1) if isinstance(values, list) else values[:2]
+            near = range(max(low, at - len(taken)), min(high, at + len(taken)) + 1)
+            return sorted(near, key=lambda other: abs(other - at))
+
+        grid = itertools.product(*map(nearest_first, point))
+        points = (dict(zip(point, values, strict=True)) for values in grid)
+        return next((other for other in points if other not in taken), point)
 
     def _largest_point(self) -> dict[str, Any]:
         """Every whole-number parameter at its top, so that the penalty's scale is known early."""

@@ -27,6 +27,12 @@ def test_epochs_stop_a_trial_only_if_they_are_scored_by_the_searchs_metric():
     assert "pruned" in set(tune(Learner(), n_trials=8, metric="accuracy").trials["state"])
 
 
+@pytest.mark.parametrize("widths", [[2, 3, 4, 5, 6], (2, 6)])
+def test_no_choice_comes_twice_while_another_is_untried(widths):
+    trials = tune(Learner(), space={"width": widths}, n_trials=8, prune=False).trials
+    assert sorted(trials["width"].iloc[:6]) == [1, 2, 3, 4, 5, 6]
+
+
 def test_a_larger_size_penalty_gives_a_smaller_model():
     results = [tune(Learner(), n_trials=12, size_penalty=penalty) for penalty in (0, 0.3, 30)]
     widths = [result.best.width for result in results]
