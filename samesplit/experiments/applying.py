@@ -52,6 +52,8 @@ class Predictor:
     @property
     def task(self) -> Task:
         last = final_step(self.model)
+        if hasattr(self.model, "n_features_in_"):
+            raise ValueError("The model reads a table's columns, not texts. Use it from Python.")
         if self._is_multilabel:
             return get_task("multilabel")
         name = getattr(last, "task", "classification")
@@ -104,9 +106,7 @@ class Predictor:
                 gold, predicted = on_same_columns(gold, corpus.label_names, predicted, own)
         elif classes is not None:
             gold = in_own_spelling(gold, classes, own)
-            if is_classifier(
-                self.model
-            ):  # so that the positive class is the one it was in training
+            if is_classifier(self.model):  # the positive class stays the one it was in training
                 rules = {"known_labels": names_of(classes, own), **rules}
         split = replace(split, y=gold)
         corpus = replace(corpus, train=split, val=None, label_names=None)

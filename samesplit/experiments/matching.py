@@ -1,5 +1,7 @@
 """Lines a data set's gold up with a model's labels, which it may spell or order otherwise."""
 
+import warnings
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,17 +26,22 @@ def in_own_spelling(gold: Any, classes: Any, label_names: LabelNames) -> Any:
             forms = (label, int(label), float(label), str(label).upper(), str(label).lower())
             spellings |= dict.fromkeys(map(str, forms), name)
     spellings |= dict(zip(names, names, strict=True))
-    found: set[str] = set()
+    found: Counter[str] = Counter()
 
     def respell(y: Any) -> Any:
         if not isinstance(y, str):
             return [respell(item) for item in y]
-        found.add(y)
+        found[y] += 1
         return spellings.get(y, y)
 
     gold = respell(gold)
-    if not found & spellings.keys():
-        raise _mismatch(sorted(found), names)
+    unknown = sorted(found.keys() - spellings.keys())
+    if len(unknown) == len(found):
+        raise _mismatch(unknown, names)
+    if 2 * sum(found[label] for label in unknown) > found.total():  # two tag sets may share a tag
+        warnings.warn(
+            f"Most of the gold counts as errors. {_mismatch(unknown, names)}", stacklevel=2
+        )
     return gold
 
 

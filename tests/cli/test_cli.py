@@ -87,6 +87,20 @@ def test_score_matches_labels_however_the_file_spells_them(labels, names, typed,
     assert "the right model" in run("score m gold.csv")[2]
 
 
+def test_score_warns_of_gold_that_shares_only_a_little_with_the_model(run, tmp_path):
+    (tmp_path / "theirs.conll").write_text("fox NN\nruns VBZ\n$ SYM\n\n" * 3)
+    (tmp_path / "ours.conll").write_text("fox NOUN\nruns VERB\n$ SYM\n\n" * 3)
+    run("train ours.conll --model most-frequent --out m")
+    assert not run("score m ours.conll")[2]
+    code, _, err = run("score m theirs.conll")
+    assert (code, "['NN', 'VBZ']" in err) == (0, True)
+
+
+def test_a_model_of_columns_is_not_given_texts(run):
+    ss.save(ss.baselines.SVMClassifier(vectorizer="passthrough").fit([[0], [1]], [0, 1]), "m")
+    assert "Use it from Python" in run("predict m", "fox\n")[2]
+
+
 def test_a_frames_columns_name_the_labels(run):
     y = pd.DataFrame({"drink": [0, 1] * 9, "beast": [1, 0] * 9})
     ss.save(ss.baselines.SVMClassifier().fit(["red fox", "green tea"] * 9, y), "m")
