@@ -52,27 +52,25 @@ def _displaced(table: Table, position: int, is_long: Mask) -> Iterator[int]:
 
 
 def _spilled_rows(table: Table, text: int, sep: str, n_fields: NDArray[np.intp]) -> Iterator[int]:
+    # Most texts go on with a space after a comma.
     following = table.column(text + 1)
-    spaced = {cell for cell in set(following) if cell.startswith(" ") and cell.strip()}
-    is_spaced = _among(following, spaced)
+    is_spaced = _among(following, {c for c in set(following) if c.startswith(" ") and c.strip()})
     width, is_long = _usual_width(table, text, is_spaced if is_spaced.all() else ~is_spaced)
-    has_extra_field = n_fields > n_fields[~is_long].max(initial=len(table.names))
+    is_suspect = n_fields > n_fields[~is_long].max(initial=len(table.names))
     is_long |= n_fields > np.median(n_fields)
     if not is_long.any():
         return
-
-    # A text goes on with a space after its comma; a label with a space before it is still known.
-    if spaced and not is_spaced[~is_long].any():
-        known = _values(table, text + 1, ~is_long)
-        yield from (row for row in np.flatnonzero(is_spaced) if following[row].strip() not in known)
+    if not is_spaced[~is_long].any():
+        is_suspect |= is_spaced
+    # A column without a name, in a file that never quotes a comma, may be nothing but spills.
+    is_unnamed = width == text + 1 and not (table.has_header and table.names[text + 1])
+    if is_unnamed and sep == "," and not any(sep in cell for cell in table.column(text)):
+        is_suspect |= is_long
+    known = _values(table, text + 1, ~is_long) | {""}
+    suspects = np.flatnonzero(is_suspect).tolist()
+    yield from (row for row in suspects if following[row].strip() not in known)
     for position in range(text + 1, width):
         yield from _displaced(table, position, is_long)
-    if width == text + 1:
-        # With no column after the text to be displaced, the header and the commas must tell.
-        is_unnamed = not (table.has_header and table.names[text + 1])
-        never_quotes = is_unnamed and sep == "," and not any(sep in c for c in table.column(text))
-        suspects = np.flatnonzero(is_long if never_quotes else has_extra_field)
-        yield from (row for row in suspects if following[row].strip())
 
 
 def check_not_spilled(table: Table, text: int) -> None:
