@@ -69,6 +69,7 @@ def test_json_strings_keep_their_line_breaks(read):
         ([["text", "label"], ["a b", "x"]], "is a header"),
         ({"data": RECORDS, "test": RECORDS}, "several lists of records"),
         ({"columns": ["text", "label"], "data": [["a", "x"], ["b"]]}, "list of 2 values"),
+        ([{"data": {"text": "a b"}, "annotations": []}], "JSON-MIN"),
         ({"columns": ["text", "label", "label"], "data": [["a", "x", "y"]]}, "Choose with label="),
     ],
 )
@@ -158,6 +159,46 @@ def test_a_list_that_was_cut_short_is_not_a_label(read):
         read("a.csv", "text,labels\nt 1,['a' 'b']\nt 2,['a' ... 'z']\n")
 
 
+def test_one_list_among_plain_labels_is_not_a_label(read):
+    with pytest.raises(ValueError, match=r"a\.csv:2: 'a' is not a whole list"):
+        read("a.csv", "text,label\n" + "t,a\nu,b\n" * 20 + "v,['a' 'b']\n")
+
+
+@pytest.mark.parametrize("labels", [["[0, 5)", "[5, 9)"], ["(1)", "(2)"], ["A#B", "A#C", "D#B"]])
+def test_labels_that_only_look_like_several(read, labels):
+    content = pd.DataFrame({"text": "a b", "label": labels}).to_csv(index=False)
+    assert read("a.csv", content).train.y == labels
+
+
+@pytest.mark.parametrize(
+    "cell", [{"choices": ["a", "b"]}, [{"start": 0, "end": 1, "labels": ["a"]}], [[0, 1, "a"]]]
+)
+def test_an_annotation_tools_records_are_not_labels(read, cell):
+    frame = pd.DataFrame({"text": ["a b", "c d"], "label": ["a", cell]})
+    with pytest.raises(ValueError, match=r"a\.csv:3: .*is a record or a list of spans"):
+        read("a.csv", frame.to_csv())
+    with pytest.raises(ValueError, match=r"a\.json\[1\]: .*is a record or a list of spans"):
+        read("a.json", frame.to_json(orient="records"))
+
+
+def test_answers_that_were_saved_as_text(read):
+    frame = pd.DataFrame({"question": ["Who?"], "context": "Ida", "answers": [{"text": ["Ida"]}]})
+    with pytest.raises(ValueError, match=r"a\.csv:2: .*saved as text"):
+        read("a.csv", frame.to_csv())
+
+
+def test_lists_of_one_label_are_classes(read):
+    content = '{"text": "a b", "label": ["x"]}\n{"text": "c d", "label": ["y"]}'
+    for task in (None, "classification"):
+        assert read("a.jsonl", content, task=task).train.y == ["x", "y"]
+    assert read("a.jsonl", content, task="multilabel").train.y.tolist() == [[1, 0], [0, 1]]
+
+
+def test_columns_of_labels_that_share_a_name_are_not_merged(read):
+    with pytest.raises(ValueError, match=r"a\.csv:1: .*repeat a name"):
+        read("a.csv", "text,a,a\nt 1,1,0\nt 2,0,1\n", label=[1, 2])
+
+
 def test_a_word_beside_its_sentence_is_classification(read):
     corpus = read("a.csv", "word,sentence,label\nbank,By the bank,river\nbank,Rob a bank,money\n")
     assert (corpus.task, corpus.train.X) == ("classification", ["By the bank", "Rob a bank"])
@@ -191,6 +232,14 @@ def test_pieces_that_join_are_segmentation(read):
         (
             "a.csv",
             "text,y\nw,[1. 1.]\nx,[0. 1.]\ny,[0. 0.]\nz,[1. 0.]",
+            {"label_names": ["a", "b"]},
+        ),
+        ("a.csv", "text,labels\nt 1,a#b\nt 2,b\nt 3,\nt 4,a\n", {}),
+        ("a.csv", "text;y\nw;[np.str_('a'), np.str_('b')]\nx;['b']\ny;[]\nz;['a']", {}),
+        ("a.csv", "text;y\nw;(0, 1)\nx;(1,)\ny;()\nz;{np.int64(0)}", {"label_names": ["a", "b"]}),
+        (
+            "a.csv",
+            "text;y\nw;[True, True]\nx;[false, true]\ny;[False False]\nz;[np.True_, np.False_]",
             {"label_names": ["a", "b"]},
         ),
         ("a.csv", "text,a,b\nt 1,1,1\nt 2,0,1\nt 3,0,0\nt 4,1,0\n", {"task": "multilabel"}),
@@ -228,7 +277,7 @@ def test_label_names_from_training_order_the_columns_of_another_file(read):
         return json.dumps({"text": ["t"] * len(labels), "labels": labels})
 
     names = read("a.json", content([2, 1], [7])).label_names
-    corpus = read("b.json", content([2]), label_names=names)
+    corpus = read("b.json", content([2]), task="multilabel", label_names=names)
     assert (names, corpus.train.y.tolist()) == (["1", "2", "7"], [[0, 1, 0]])
     with pytest.raises(ValueError, match=r"b\.json\[1\]: the label 9"):
         read("b.json", content([2], [9]), label_names=names)

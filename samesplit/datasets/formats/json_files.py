@@ -80,11 +80,21 @@ def _as_record(value: Any, place: str) -> dict[str, Any]:
     raise ValueError(f"{place}: a record is an object of names and values, not {value!r:.40}.")
 
 
+def _is_label_studio_task(record: Any) -> bool:
+    has_parts = isinstance(record, dict) and {"annotations", "data"} <= record.keys()
+    return has_parts and isinstance(record["data"], dict) and not _names_text(record)
+
+
 def _table(sources: Places, values: list[Any]) -> Table:
     if _holds(values[0], str) and names.name_both_roles(values[0]):
         raise ValueError(
             f"{sources[0]}: {values[0]!r:.60} is a header among the examples. Delete it, or save "
             "each example as an object of names and values."
+        )
+    if _is_label_studio_task(values[0]):
+        raise ValueError(
+            f"{sources[0]}: the text is nested under 'data', as in Label Studio's full export. "
+            "Export as JSON-MIN, CSV or CoNLL instead."
         )
     if set(map(type, values)) != {dict}:
         values = list(map(_as_record, values, sources))

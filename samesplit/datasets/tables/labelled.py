@@ -9,12 +9,18 @@ from samesplit.datasets.examples import Examples, checked, counted
 from samesplit.datasets.options import Request
 from samesplit.datasets.tables import cells, columns, names, questions, texts, word_rows
 from samesplit.datasets.tables.table import Table
+from samesplit.tasks.inputs import is_missing
 
 _TRUTH = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
 
 
 def _indicator_labels(table: Table, positions: list[int]) -> list[list[str]]:
     y: list[list[str]] = [[] for _ in range(len(table))]
+    if len({table.names[position] for position in positions}) < len(positions):
+        raise ValueError(
+            f"{table.place}: the labels' columns ({table.listed(positions)}) repeat a name. Give "
+            "each its own."
+        )
     for position in positions:
         for row, cell in enumerate(table.column(position)):
             is_set = _TRUTH.get("" if cells.is_blank(cell) else str(cell).strip().lower())
@@ -51,7 +57,7 @@ def _label_separator(table: Table, position: int, request: Request) -> str | Non
     if sep := request.option("label_sep") or request.settled.get("label_sep"):
         return sep
     gold = table.column(position)
-    distinct = set(gold if table.types(position) == {str} else [c for c in gold if type(c) is str])
+    distinct = table.strings(position)
     if request.task is None and len(distinct) > limits.MAX_CLASSES:
         return None
     sep = cells.combining_separator(distinct)
@@ -85,6 +91,11 @@ def _are_parallel(X: list[Any], gold: list[Any]) -> bool:
     return len(lengths) > 1 and max(lengths) > 2
 
 
+def _are_single(gold: list[Any]) -> bool:
+    """Whether each row has a list of one label, which is how doccano saves classes."""
+    return all(isinstance(labels, list) and len(labels) == 1 for labels in gold)
+
+
 def _infer_task(table: Table, X: list[Any], gold: list[Any], label: int, request: Request) -> str:
     if isinstance(X[0], list) or _are_parallel(X, gold):
         return "tagging"
@@ -94,7 +105,9 @@ def _infer_task(table: Table, X: list[Any], gold: list[Any], label: int, request
     joins = (
         isinstance(p, list) and "".join(map(str, p)) == x for x, p in zip(X, gold, strict=True)
     )
-    return "segmentation" if sum(joins) > len(X) / 2 else "multilabel"
+    if sum(joins) > len(X) / 2:
+        return "segmentation"
+    return "classification" if _are_single(gold) else "multilabel"
 
 
 def _groups(table: Table, position: int | None) -> list[Any] | None:
@@ -139,14 +152,16 @@ def _row_examples(
             y = [[i for i, is_set in enumerate(row) if is_set] for row in gold]
         else:
             y = _label_lists(table, gold, _label_separator(table, label, request))
-        if n_missing := gold.count(None):
+        if missing := [row for row, cell in enumerate(gold) if is_missing(cell)]:
             request.note(
-                f"The labels are missing in {counted(n_missing, 'row')}, first "
-                f"{table.sources[gold.index(None)]}, which means that no label applies."
+                f"The labels are missing in {counted(len(missing), 'row')}, first "
+                f"{table.sources[missing[0]]}, which means that no label applies."
             )
         return Examples(task, X, y, table.sources, label_names=label_names)
     if task == "tagging":
         X, gold = _as_lists(X), _as_lists(gold)
+    if task == "classification" and _are_single(gold):
+        return checked(Examples(task, X, [y for [y] in gold], table.sources, None, label_names))
     examples = Examples(task, X, gold, table.sources, label_names=label_names)
     are_strings = table.types(label) == {str} and isinstance(gold[0], str)
     return examples if task == "classification" and are_strings else checked(examples)
@@ -165,9 +180,16 @@ def _gold(table: Table, position: int, X: list[Any]) -> list[Any]:
     for sep in "| ":
         if _are_cut_texts(X, gold, sep):
             return [cut.split(sep) if isinstance(cut, str) else cut for cut in gold]
-    if (row := cells.first_broken_list(gold)) is not None:
+    distinct = table.strings(position) if gold is table.column(position) else set()
+    may_nest = table.types(position) & {list, dict} or any(map(cells.is_nested, distinct))
+    if may_nest and (row := cells.first_nested(gold)) is not None:
         raise ValueError(
-            f"{table.sources[row]}: {gold[row]!r:.60} is not a whole list, as the other rows hold. "
+            f"{table.sources[row]}: {gold[row]!r:.60} is a record or a list of spans, not labels. "
+            "Save a label or a list of labels in each row; for spans, a tag a word, as CoNLL has."
+        )
+    if (row := cells.first_broken_list(gold, distinct)) is not None:
+        raise ValueError(
+            f"{table.sources[row]}: {gold[row]!r:.60} is not a whole list, as other rows hold. "
             "Correct it, or save the table as JSON Lines, which keeps lists as they are."
         )
     return gold

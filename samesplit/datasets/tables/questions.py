@@ -100,6 +100,12 @@ def labelled_questions(
     answer = _required(table, request, "label", names.ANSWER)
     spills.check_not_spilled(table, answer)
     gold = cells.parse_lists(table.column(answer))
+    for row, cell in enumerate(gold):
+        if isinstance(cell, str) and cells.is_nested(cell) and cell not in pairs[row][1]:
+            raise ValueError(
+                f"{table.sources[row]}: {cell!r:.60} is a record that was saved as text. Save the "
+                "table as JSON Lines or Parquet, or with the columns answer and answer_start."
+            )
     start = columns.by_name(table, names.ANSWER_START, "answer_start")
     starts = nothing if start is None else cells.parse_lists(table.column(start))
     if groups is None and (title := columns.by_name(table, names.TITLE, "group")) is not None:

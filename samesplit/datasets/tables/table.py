@@ -76,6 +76,13 @@ class Table:
     def types(self, position: int) -> set[type]:
         return self._typed_column(position)[1]
 
+    def strings(self, position: int) -> set[str]:
+        """The distinct cells of a column that are strings."""
+        cells, types = self._typed_column(position)
+        if str not in types:
+            return set()
+        return set(cells if types == {str} else [cell for cell in cells if type(cell) is str])
+
     def sample(self, position: int) -> list[Any]:
         """Cells from all over a column, since a file may be sorted by label."""
         return list(map(_plain_cell, self.extract(position, len(self) // _SAMPLE_ROWS + 1)))
