@@ -1,5 +1,6 @@
 """Folders: of splits, of classes, or of files that make one corpus together."""
 
+import json
 import os
 import re
 from collections import defaultdict
@@ -39,13 +40,22 @@ def split_named(name: str) -> str | None:
 
 
 def _listing(folder: AnyPath) -> list[Entry]:
+    """What a folder holds, but for system files and the results that samesplit wrote there."""
     entries = sorted(os.scandir(folder), key=attrgetter("name"))
+    if _has_results(folder):
+        written = json.loads(Path(folder, OUTPUT_LIST).read_bytes())
+        ours = {"jobs", *(name.partition("/")[0] for name in written)}
+        entries = [entry for entry in entries if entry.name not in ours]
     return [entry for entry in entries if not _SYSTEM_FILE.match(entry.name)]
 
 
+def _has_results(folder: AnyPath) -> bool:
+    return os.access(f"{os.fspath(folder)}{os.sep}{OUTPUT_LIST}", os.F_OK)
+
+
 def _is_data(entry: Entry) -> bool:
-    if entry.is_dir():  # unless it holds our own results
-        return not os.access(f"{entry.path}{os.sep}{OUTPUT_LIST}", os.F_OK)
+    if entry.is_dir():
+        return not _has_results(entry) or bool(data_entries(entry))
     return not _COMPANION.search(entry.name)
 
 

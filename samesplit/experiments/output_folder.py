@@ -25,7 +25,7 @@ class OutputFolder:
         if self.path.is_file():
             raise FileExistsError(f"{path} is a file, but results need a folder. Choose another.")
         self.path.mkdir(parents=True, exist_ok=True)
-        if not (self.path / OUTPUT_LIST).exists():  # readers skip a folder that has the list
+        if not (self.path / OUTPUT_LIST).exists():  # it tells readers that jobs/ is not data
             self._write_list({})
 
     def check(self, names: Collection[str]) -> None:

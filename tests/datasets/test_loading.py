@@ -182,3 +182,13 @@ def test_loading_imports_nothing_heavy():
         "print({'pandas', 'pooch', 'pyarrow', 'sklearn', 'numba', 'nltk'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("out", ["", "2023", "results", "2023/results"])
+def test_results_beside_the_data_change_nothing(write, tmp_path, out):
+    for year in ("2023", "2024"):
+        write(f"d/{year}/a.csv", f"text,label\nin {year},x\n")
+    write(f"d/{out}/.samesplit-output", '{"predictions.csv": "", "models/a.samesplit": ""}')
+    for name in ("predictions.csv", "models/a.samesplit", "jobs/a.job"):
+        write(f"d/{out}/{name}", "text,label\nours,y\n")
+    assert load(tmp_path / "d", test_fraction=0).train.X == ["in 2023", "in 2024"]
