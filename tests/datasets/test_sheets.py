@@ -112,3 +112,24 @@ def test_damage_that_makes_the_library_panic(read, monkeypatch):
     monkeypatch.setattr("samesplit.datasets.formats.sheets._choose_sheet", panic)
     with pytest.raises(ValueError, match="cannot be opened as a workbook"):
         read("a.xls", (WORKBOOKS / "reviews.xls").read_bytes())
+
+
+def test_a_cell_merged_over_rows_counts_in_each_that_has_data(tmp_path):
+    rows = [["text", "labels"], ["a", "x|y"], ["b"], [], ["c"], ["d"], ["e", "y"], [], ["f", "x"]]
+    path = save_workbook(tmp_path / "a.xlsx", data=[[], *([None, *row] for row in rows)])
+    workbook = openpyxl.load_workbook(path)
+    for cells in ("C3:C6", "B8:B9", "C8:C9", "A1:A4", "H3:H4", "B20:B21"):
+        workbook["data"].merge_cells(cells)
+    workbook.save(path)
+    corpus = load(path, test_fraction=0)
+    assert list("abcdef") == corpus.train.X
+    assert corpus.train.y.tolist() == [[1, 1], [1, 1], [1, 1], [0, 0], [0, 1], [1, 0]]
+
+
+def test_opendocument_cells_merged_over_rows_are_refused(tmp_path):
+    cell, merged = b"<table:table-cell ", b'<table:table-cell table:number-rows-spanned="2" '
+    with ZipFile(WORKBOOKS / "reviews.ods") as old, ZipFile(tmp_path / "a.ods", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(cell, merged, 1))
+    with pytest.raises(ValueError, match="merged over several rows"):
+        load(tmp_path / "a.ods")

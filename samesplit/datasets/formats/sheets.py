@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks. Cells are read as text, like those of a CSV file."""
 
+import bisect
 import functools
 import math
 import zipfile
@@ -12,7 +13,7 @@ import numpy as np
 
 from samesplit.datasets.examples import counted
 from samesplit.datasets.files import DataFile
-from samesplit.datasets.formats.sheet_sizes import check_size
+from samesplit.datasets.formats.sheet_survey import survey
 from samesplit.datasets.options import Request
 from samesplit.datasets.tables.grid import grid_tables
 from samesplit.datasets.tables.header import count_known_names
@@ -39,8 +40,8 @@ def _count_names(sheet: Any, request: Request) -> int | None:
     return max((count_known_names(list(map(str, row)), request) for row in rows), default=None)
 
 
-def _choose_sheet(name: str, workbook: Any, request: Request) -> Any:
-    open_sheet = functools.partial(workbook.get_sheet_by_name, load_merged_cells=False)
+def _choose_sheet(name: str, workbook: Any, request: Request, may_merge: bool) -> Any:
+    open_sheet = functools.partial(workbook.get_sheet_by_name, load_merged_cells=may_merge)
     titles = workbook.sheet_names
     if (asked := request.option("sheet")) is not None:
         numbered = {str(i): title for i, title in enumerate(titles)}
@@ -69,7 +70,16 @@ def _choose_sheet(name: str, workbook: Any, request: Request) -> Any:
     return open_sheet(chosen)
 
 
-def _rows(name: str, sheet: Any, request: Request) -> Rows:
+def _fill_merged(cells: list[Any], numbers: list[int], width: int, ranges: list[Any]) -> None:
+    """A cell that is merged over several rows is stored in the first, but belongs to them all."""
+    for (top, column), (bottom, _) in ranges:
+        first, stop = bisect.bisect(numbers, top), bisect.bisect(numbers, bottom + 1)
+        if column < width and first < stop and numbers[first] == top + 1:
+            for row in range(first + 1, stop):
+                cells[row * width + column] = cells[first * width + column]
+
+
+def _rows(name: str, sheet: Any, request: Request, may_merge: bool) -> Rows:
     """The rows that are not empty. They are taken one by one, so the others cost no memory."""
     from python_calamine import CellError
 
@@ -84,6 +94,8 @@ def _rows(name: str, sheet: Any, request: Request) -> Rows:
             cells += [""] * (width - len(row))  # the empty columns on the left
             cells += row
             numbers.append(number)
+    if may_merge:
+        _fill_merged(cells, numbers, width, sheet.merged_cell_ranges)
     kinds = set(map(type, cells))
     if CellError in kinds:
         errors = [i for i, cell in enumerate(cells) if type(cell) is CellError]
@@ -101,9 +113,11 @@ def tables(file: DataFile, request: Request, is_streamed: bool) -> Iterator[Tabl
 
     try:
         with file.path.open("rb") as stream:
-            check_size(file.path, stream)
+            may_merge = survey(file.path, stream)
+            stream.seek(0)
             workbook = CalamineWorkbook.from_filelike(stream)  # told by content, whatever its name
-        rows = _rows(file.name, _choose_sheet(file.name, workbook, request), request)
+        sheet = _choose_sheet(file.name, workbook, request, may_merge)
+        rows = _rows(file.name, sheet, request, may_merge)
     except BaseException as error:
         # Some damage makes the Rust reader panic, with an exception that cannot be imported.
         is_panic = type(error).__name__ == "PanicException"

@@ -1,4 +1,4 @@
-"""How many cells a workbook spans, from its XML.
+"""What a workbook's XML tells before it is read: how many cells it spans, and if any are merged.
 
 The library that reads it takes 32 bytes for each cell of a sheet's rectangle, filled or not, and
 ends the process if it cannot get them. So a stray far cell has to be found before it is called.
@@ -20,6 +20,7 @@ _TABLE = re.compile(rb"<table:table[\s>]")
 _TABLE_ROW = re.compile(rb"<table:table-row[\s>]")
 _REPEATED_ROWS = re.compile(rb'number-rows-repeated="(\d{1,18})"')
 _REPEATED_CELLS = re.compile(rb'number-columns-repeated="(\d{1,18})"')
+_MERGED_ROWS = re.compile(rb'number-rows-spanned="(?!1")')
 
 
 def _excel_extent(sheet: bytes) -> tuple[int, int]:
@@ -56,14 +57,24 @@ def _check_cells(name: str, extents: list[tuple[int, int]]) -> None:
         )
 
 
-def check_size(path: Path, stream: IO[bytes]) -> None:
-    if stream.read(2) == b"PK":
-        with zipfile.ZipFile(stream) as archive:
-            limits.check_unpacked_size(path, sum(entry.file_size for entry in archive.infolist()))
-            for name in archive.namelist():
-                if "sheets/" in name:
-                    _check_cells(path.name, [_excel_extent(archive.read(name))])
-                elif name == "content.xml":
-                    sheets = _TABLE.split(archive.read(name))
-                    _check_cells(path.name, list(map(_opendocument_extent, sheets)))
-    stream.seek(0)
+def survey(path: Path, stream: IO[bytes]) -> bool:
+    """Refuse what cannot be read, and return whether merged cells are worth a second parse."""
+    if stream.read(2) != b"PK":
+        return True
+    may_merge = False
+    with zipfile.ZipFile(stream) as archive:
+        limits.check_unpacked_size(path, sum(entry.file_size for entry in archive.infolist()))
+        for name in archive.namelist():
+            if "sheets/" in name:
+                sheet = archive.read(name)
+                _check_cells(path.name, [_excel_extent(sheet)])
+                may_merge |= name.endswith(".bin") or b"mergeCell" in sheet
+            elif name == "content.xml":
+                sheets = _TABLE.split(archive.read(name))
+                _check_cells(path.name, list(map(_opendocument_extent, sheets)))
+                if any(map(_MERGED_ROWS.search, sheets)):  # the library cannot list them
+                    raise ValueError(
+                        f"{path.name} has cells that are merged over several rows. Unmerge them, "
+                        "or save it as .xlsx."
+                    )
+    return may_merge
