@@ -19,6 +19,10 @@ class AttentionLayer(nn.Module):
         self.n_heads = n_heads
         self.norm = nn.LayerNorm(width)
         self.query_key_value = nn.Linear(width, 3 * width)
+        # With keys equal to queries, each piece starts out attending to pieces like itself. From
+        # unrelated ones, a head takes long to find a question's words in the context.
+        query, key, _ = self.query_key_value.weight.detach().split(width)
+        key.copy_(query.normal_(std=0.8 / width**0.5))
         self.mix = nn.Linear(width, width)
         self.dropout = Dropout(dropout)
         self.feed_forward = None

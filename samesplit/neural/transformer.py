@@ -213,7 +213,9 @@ class TransformerEstimator(EncoderModel, NeuralEstimator):
         smallness = BASE_SIZE / (12 * config.num_hidden_layers * config.hidden_size**2)
         rate, epochs = 5e-5 * smallness**0.56, self._base_epochs
         steps = min(BASE_STEPS * math.sqrt(smallness), MAX_STEPS)
-        head_rate = 3e-4 if isinstance(network.head, AttentionLayers) else 1e-3
+        head_rate = 1e-3
+        if isinstance(network.head, AttentionLayers):
+            head_rate /= len(network.head.layers)
         if self.finetune == "lora":
             rate = min(8 * rate, 3e-3)
         elif self.finetune == "all" or isinstance(network.head, CopiedLayers):

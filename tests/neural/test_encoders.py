@@ -12,6 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from samesplit.neural import EncoderVectorizer, TransformerClassifier, TransformerTagger
 from samesplit.neural.encoders import Encoder
+from samesplit.neural.heads import AttentionLayer
 from samesplit.neural.pretrained import build_empty
 from tests.neural.tiny_encoders import KINDS, build_encoder
 
@@ -220,3 +221,13 @@ def test_weight_plot_has_a_box_per_layer(encoder_of):
     names = [label.get_text() for label in ax.get_xticklabels()]
     assert names[-3:] == [*(f"encoder.layer.{i}" for i in (0, 1)), "output"]
     assert len({box.get_facecolor() for box in ax.patches}) == 2
+
+
+def test_a_new_attention_layer_heeds_a_like_piece_more_than_the_others():
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        layer, states = AttentionLayer(128, 2, 0.0, feed_forward=False), torch.randn(1, 20, 128)
+    states[0, 13] = states[0, 0]
+    layer(states.requires_grad_(), None)[0, 0].square().sum().backward()
+    influence = states.grad[0].norm(dim=1)
+    assert influence[13] > 3 * influence[1:13].max()
