@@ -56,7 +56,9 @@ def _before_fork() -> None:
 
 
 def _in_child() -> None:
-    torch.set_num_threads(1)  # OpenMP would wait for threads that the child does not have
+    """OpenMP and the tokenizers would wait for threads that the child does not have."""
+    torch.set_num_threads(1)
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,7 +1,10 @@
 import ctypes
 import multiprocessing
+import os
+import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numba
 import numpy as np
@@ -43,3 +46,20 @@ def test_a_fork_waits_until_a_joined_thread_has_cleaned_up(tiny_encoder, method)
     child.join()
     libc.pthread_key_delete(key)
     assert child.exitcode == 0
+
+
+def test_a_child_predicts_after_its_parent_has_used_many_threads(tiny_encoder):
+    program = f"""
+import multiprocessing, sys
+from tests.models import sample, small_model
+train, _ = sample("classification")
+model = small_model("classification/transformer", {tiny_encoder!r}).fit(train.X, train.y)
+child = multiprocessing.get_context("fork").Process(target=model.predict, args=(train.X,))
+child.start()
+child.join(120)
+child.kill()
+sys.exit(child.exitcode != 0)
+"""
+    threads = {"OMP_NUM_THREADS": "2", "TOKENIZERS_PARALLELISM": "true"}
+    root = Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-c", program], env=os.environ | threads, cwd=root, check=True)
