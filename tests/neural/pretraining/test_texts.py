@@ -54,7 +54,7 @@ def test_archives_within_archives_as_openwebtext_comes(tmp_path):
     ("name", "content", "message"),
     [
         ("a.txt", "café".encode("latin-1"), "a.txt is not utf-8 text. Set encoding="),
-        ("a.gz", gzip.compress(b"tea" * 99)[:-9], "a.gz is damaged"),
+        ("a.gz", gzip.compress(b"tea" * 99, mtime=0)[:-9], "a.gz is damaged"),
         ("a.xz", b"tea", "a.xz is damaged"),
         ("a.jsonl", b'{"text": "a"}\n{"text": null}', "a.jsonl:2 should be"),
         ("a" + ".gz" * 9, b"", "inside more than"),
