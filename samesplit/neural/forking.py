@@ -37,6 +37,7 @@ def watch_this_thread() -> None:
 def _native_threads_sleep() -> bool:
     """Whether all threads that Python does not know are asleep. Only Linux has MKL and `fork`."""
     known = {str(thread.native_id) for thread in threading.enumerate()}
+    known.add(str(threading.get_native_id()))  # in a forked child, `native_id` is the parent's
     for task in Path("/proc/self/task").glob("*"):
         with contextlib.suppress(OSError):  # it has just gone
             if task.name not in known and b"State:\tS" not in (task / "status").read_bytes():

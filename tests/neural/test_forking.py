@@ -10,6 +10,7 @@ import numba
 import numpy as np
 import pytest
 
+from samesplit.neural import forking
 from tests.models import sample, small_model
 
 pytestmark = [
@@ -45,6 +46,15 @@ def test_a_fork_waits_until_a_joined_thread_has_cleaned_up(tiny_encoder, method)
     child.start()
     child.join()
     libc.pthread_key_delete(key)
+    assert child.exitcode == 0
+
+
+def test_a_child_that_forks_again_does_not_wait_for_itself():
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: sys.exit(not forking._native_threads_sleep())
+    )
+    child.start()
+    child.join()
     assert child.exitcode == 0
 
 
