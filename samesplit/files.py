@@ -1,5 +1,6 @@
 """Writing a file so that a kill or a full disk leaves the old one whole."""
 
+import json
 import os
 import secrets
 import shutil
@@ -12,6 +13,14 @@ PathLike = str | os.PathLike[str]
 
 # In an output folder, this file lists what samesplit wrote there.
 OUTPUT_LIST = ".samesplit-output"
+# Finished jobs are kept in this folder beside it, and are not listed.
+JOBS_FOLDER = "jobs"
+
+
+def read_output_list(folder: PathLike) -> dict[str, str]:
+    """The checksum of each file that samesplit wrote in the folder, by its relative path."""
+    listing = Path(folder, OUTPUT_LIST)
+    return json.loads(listing.read_bytes()) if listing.exists() else {}
 
 
 def _is_stream(path: Path) -> bool:

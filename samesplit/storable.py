@@ -6,6 +6,8 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
+# Where scikit-learn keeps what `set_output` chose, which is neither a parameter nor learned.
+OUTPUT_SETTING = "_sklearn_output_config"
 # How the names of settings that count layers end. The last two are ALBERT's.
 _LAYER_COUNTS = ("_layers", "n_layer", "num_hidden_groups", "inner_group_num")
 

@@ -1,6 +1,5 @@
 """Folders: of splits, of classes, or of files that make one corpus together."""
 
-import json
 import os
 import re
 from collections import defaultdict
@@ -12,7 +11,7 @@ from samesplit.datasets.examples import Examples, Parts, counted, join
 from samesplit.datasets.files import DataFile, encoding_of, format_suffix, read_document
 from samesplit.datasets.formats.detection import SUFFIXES, read_file, settle_task, sniff
 from samesplit.datasets.options import Request
-from samesplit.files import OUTPUT_LIST
+from samesplit.files import JOBS_FOLDER, OUTPUT_LIST, read_output_list
 
 # Many times quicker to make than a `Path`, and it knows whether it is a folder.
 Entry = os.DirEntry[str]
@@ -43,8 +42,7 @@ def _listing(folder: AnyPath) -> list[Entry]:
     """What a folder holds, but for system files and the results that samesplit wrote there."""
     entries = sorted(os.scandir(folder), key=attrgetter("name"))
     if _has_results(folder):
-        written = json.loads(Path(folder, OUTPUT_LIST).read_bytes())
-        ours = {"jobs", *(name.partition("/")[0] for name in written)}
+        ours = {JOBS_FOLDER, *(name.partition("/")[0] for name in read_output_list(folder))}
         entries = [entry for entry in entries if entry.name not in ours]
     return [entry for entry in entries if not _SYSTEM_FILE.match(entry.name)]
 

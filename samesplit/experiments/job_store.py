@@ -12,7 +12,7 @@ from samesplit.datasets.splitting import codes_of
 from samesplit.experiments.identity import key_of
 from samesplit.experiments.jobs import Job, Outcome
 from samesplit.experiments.output_folder import OutputFolder
-from samesplit.files import PathLike
+from samesplit.files import JOBS_FOLDER, PathLike
 from samesplit.storage import container
 from samesplit.storage.decoding import decode
 from samesplit.storage.encoding import Encoder
@@ -31,7 +31,7 @@ class JobStore:
 
     def __init__(self, out: PathLike, corpus: Corpus) -> None:
         self.out = OutputFolder(out)
-        self.folder = self.out.path / "jobs"
+        self.folder = self.out.path / JOBS_FOLDER
         self.folder.mkdir(exist_ok=True)
         self._task = get_task(corpus.task)
         groups = [

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from samesplit.files import OUTPUT_LIST, PathLike, write_text
+from samesplit.files import OUTPUT_LIST, PathLike, read_output_list, write_text
 
 # Stands for a file's checksum while it is written, so that a rerun after a kill may replace it.
 UNFINISHED = ""
@@ -30,7 +30,7 @@ class OutputFolder:
 
     def check(self, names: Collection[str]) -> None:
         """Refuse if writing these files would replace somebody else's."""
-        listed = self._read_list()
+        listed = read_output_list(self.path)
         for name in names:
             file, ours = self.path / name, listed.get(name)
             if file.exists() and ours != UNFINISHED and (not ours or ours != _checksum(file)):
@@ -44,7 +44,7 @@ class OutputFolder:
     def writing(self, names: Collection[str]) -> Iterator[Path]:
         """Yield the folder, for these files to be written in it."""
         self.check(names)
-        listed = self._read_list()
+        listed = read_output_list(self.path)
         self._write_list(listed | dict.fromkeys(names, UNFINISHED))
         try:
             for name in names:
@@ -57,7 +57,7 @@ class OutputFolder:
 
     def remove_outdated(self, pattern: str, current: Collection[str]) -> list[str]:
         """Remove our files that match `pattern` and are not `current`, and return their names."""
-        listed, removed = self._read_list(), []
+        listed, removed = read_output_list(self.path), []
         for file in sorted(self.path.glob(pattern)):
             name = file.relative_to(self.path).as_posix()
             if name in listed and name not in current and listed[name] == _checksum(file):
@@ -66,10 +66,6 @@ class OutputFolder:
         if removed:
             self._write_list({name: listed[name] for name in listed if name not in removed})
         return removed
-
-    def _read_list(self) -> dict[str, str]:
-        listing = self.path / OUTPUT_LIST
-        return json.loads(listing.read_bytes()) if listing.exists() else {}
 
     def _write_list(self, listed: dict[str, str]) -> None:
         write_text(self.path / OUTPUT_LIST, json.dumps(listed, indent=2, sort_keys=True))

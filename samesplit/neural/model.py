@@ -12,7 +12,7 @@ from torch import nn
 from samesplit.neural import weights
 from samesplit.neural.batching import next_batch_size
 from samesplit.neural.devices import Batch, autocast, choose_device, choose_dtype, seeded, to_device
-from samesplit.storable import Storable
+from samesplit.storable import OUTPUT_SETTING, Storable
 
 
 class NeuralModel(Storable):
@@ -56,7 +56,7 @@ class NeuralModel(Storable):
             name: v if name == "encoder" else clone(v, safe=False) for name, v in params.items()
         }
         twin = type(self)(**copies)
-        for setting in ("_metadata_request", "_sklearn_output_config"):  # as `clone` does
+        for setting in ("_metadata_request", OUTPUT_SETTING):  # as `clone` does
             if hasattr(self, setting):
                 setattr(twin, setting, copy.deepcopy(getattr(self, setting)))
         return twin

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from samesplit import registry
-from samesplit.storable import check_csr, check_layer_counts
+from samesplit.storable import OUTPUT_SETTING, check_csr, check_layer_counts
 from samesplit.storage import foreign
 from samesplit.storage.container import Arrays
-from samesplit.storage.encoding import COLLECTIONS, COMPOSITES, OUTPUT_SETTING, SCALARS
+from samesplit.storage.encoding import COLLECTIONS, COMPOSITES, SCALARS
 from samesplit.tasks.inputs import ragged
 
 # Each layer has an array in the file, but a setting may count layers that the model does not use.

@@ -16,6 +16,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from samesplit import registry
+from samesplit.storable import OUTPUT_SETTING
 from samesplit.storage import foreign
 from samesplit.storage.container import Arrays
 
@@ -23,8 +24,6 @@ SCALARS = {type(None), bool, int, float, str}
 COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 # Their fitted steps are their parameters, so our own steps inside them keep our format.
 COMPOSITES = {"pipeline": "sklearn.pipeline:Pipeline", "union": "sklearn.pipeline:FeatureUnion"}
-# Where scikit-learn keeps what `set_output` chose, which is neither a parameter nor learned.
-OUTPUT_SETTING = "_sklearn_output_config"
 
 
 def _is_of(value: Any, package: str, name: str) -> bool:
